@@ -1,0 +1,1 @@
+"""Tells who is speaking, as they speak."""

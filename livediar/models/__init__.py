@@ -1,0 +1,1 @@
+"""Speaker models: which exist, where they come from and how they run."""

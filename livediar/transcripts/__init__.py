@@ -1,0 +1,1 @@
+"""Turns: reading, scoring and exporting them."""

@@ -1,0 +1,1 @@
+"""The daemon and the command line. Imports the library, never the reverse."""
