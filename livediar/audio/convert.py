@@ -1,0 +1,103 @@
+"""Any rate and any number of channels in, 16 kHz mono out, however the audio is cut into blocks."""
+
+from enum import StrEnum
+
+import numpy as np
+import soxr
+
+from livediar.audio import RATE, Floats, Samples
+from livediar.errors import LivediarError
+
+MIN_RATE = 4_000
+MAX_RATE = 384_000
+MAX_CHANNELS = 32
+
+_HOPS_PER_SECOND = 50
+_POLARITY_MEMORY = 0.995  # Per hop: about four seconds.
+_OPPOSED = -0.6  # Neighbouring microphones correlate positively, and separate talkers not at all.
+
+
+class Encoding(StrEnum):
+    S16LE = "s16le"
+    F32LE = "f32le"
+
+
+class _Downmix:
+    """Averages the channels, turning over those that oppose the loudest so that nothing cancels."""
+
+    def __init__(self, rate: int, channels: int) -> None:
+        self._hop = rate // _HOPS_PER_SECOND
+        self._held = np.empty((0, channels), np.float32)
+        self._covariance = np.zeros((channels, channels))
+        self._weights = np.full(channels, 1 / channels, np.float32)
+
+    def push(self, frames: Floats, last: bool) -> Samples:
+        frames = np.concatenate([self._held, frames])
+        whole = len(frames) if last else len(frames) - len(frames) % self._hop
+        self._held = frames[whole:]
+        mono = np.empty(whole, np.float32)
+        for start in range(0, whole, self._hop):
+            mono[start : start + self._hop] = self._mix(frames[start : start + self._hop])
+        return mono
+
+    def _mix(self, hop: Floats) -> Samples:
+        centred = hop - hop.mean(axis=0, dtype=np.float64)
+        self._covariance = _POLARITY_MEMORY * self._covariance + centred.T @ centred
+        power = self._covariance.diagonal()
+        loudest = power.argmax()
+        agreement = self._covariance[loudest] * np.sign(self._weights * self._weights[loudest])
+        self._weights[agreement < _OPPOSED * np.sqrt(power * power[loudest])] *= -1
+        return hop @ self._weights
+
+
+class Converter:
+    """One stream's downmix and resampler. 16 kHz mono passes through untouched."""
+
+    def __init__(self, rate: int, channels: int) -> None:
+        if not MIN_RATE <= rate <= MAX_RATE:
+            raise LivediarError(f"the sample rate must be from {MIN_RATE} to {MAX_RATE} Hz, not {rate}")
+        if not 1 <= channels <= MAX_CHANNELS:
+            raise LivediarError(f"there must be from 1 to {MAX_CHANNELS} channels, not {channels}")
+        self.rate = rate
+        self.channels = channels
+        self._downmix = _Downmix(rate, channels) if channels > 1 else None
+        self._resampler = soxr.ResampleStream(rate, RATE, 1) if rate != RATE else None
+
+    def push(self, interleaved: Floats) -> Samples:
+        """Convert whole frames. A block that is refused leaves the converter as it was."""
+        if not np.isfinite(interleaved).all():
+            raise LivediarError("the audio holds samples that are NaN or infinite")
+        return self._convert(interleaved, last=False)
+
+    def flush(self) -> Samples:
+        """What is still held back when the audio ends."""
+        return self._convert(np.empty(0, np.float32), last=True)
+
+    def _convert(self, samples: Floats, last: bool) -> Samples:
+        if self._downmix:
+            samples = self._downmix.push(samples.reshape(-1, self.channels), last)
+        if self._resampler:
+            samples = self._resampler.resample_chunk(samples, last)
+        return samples
+
+
+class PcmDecoder:
+    """Raw interleaved PCM, cut anywhere, to 16 kHz mono."""
+
+    def __init__(self, rate: int, channels: int, encoding: Encoding) -> None:
+        self._converter = Converter(rate, channels)
+        self._dtype, self._full_scale = (np.dtype("<i2"), 32768) if encoding == "s16le" else (np.dtype("<f4"), 1)
+        self._partial_frame = b""
+
+    def push(self, data: bytes) -> Samples:
+        data = self._partial_frame + data
+        whole = len(data) - len(data) % (self._dtype.itemsize * self._converter.channels)
+        self._partial_frame = data[whole:]
+        return self._converter.push(np.frombuffer(data[:whole], self._dtype).astype(np.float32) / self._full_scale)
+
+    def flush(self) -> Samples:
+        return self._converter.flush()
+
+
+def to_s16le(samples: Samples) -> bytes:
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2").tobytes()

@@ -1,0 +1,141 @@
+"""Everything on the daemon's websockets: its own messages, the union with the events, and the JSON Schema."""
+
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from livediar.errors import LivediarError
+from livediar.events import Event, Message, StreamEvent
+from livediar.meeting_events import MeetingEnd, MeetingStart, Said
+
+VERSION = 1
+
+SourceState = Literal["starting", "listening", "paused", "silent", "stalled", "unavailable", "disconnected"]
+
+
+class Voice(Message):
+    """Someone who is speaking now."""
+
+    speaker: str
+    name: str | None = None
+    person: str | None = None
+    since: float = Field(description="When the turn began, in seconds of the stream's audio")
+
+
+class Status(StreamEvent):
+    """How a stream is doing. Sent when that changes, and as the heartbeat; it has no `seq` and is not replayed.
+
+    While no stream matches a subscription, its heartbeat has no `stream` and the state `disconnected`.
+    """
+
+    type: Literal["status"] = "status"
+    state: SourceState
+    detail: str | None = Field(default=None, description="What is wrong with the source, and how to mend it")
+    level: float | None = Field(default=None, description="Of the input, in dB below full scale")
+    lag: float = Field(default=0, description="Seconds of audio waiting for the CPU")
+    economy: bool = Field(default=False, description="Doing less work, because the CPU cannot keep up")
+    dropped: float = Field(default=0, description="Seconds of audio lost so far")
+    speaking: tuple[Voice, ...] = ()
+    meeting: str | None = Field(default=None, description="The open meeting's id")
+    recording: bool = Field(default=False, description="Meetings are recorded")
+    transcribing: bool = Field(default=False, description="Meetings are transcribed")
+    models: dict[str, str] = Field(description="The model in use for each role")
+    fallbacks: dict[str, str] = Field(default={}, description="Why a role has the built-in model")
+    problems: dict[str, str] = Field(default={}, description="What else is wrong with the daemon, by part")
+
+
+class Hello(Message):
+    """The first message on /v1/events."""
+
+    type: Literal["hello"] = "hello"
+    protocol: int = VERSION
+    epoch: str = Field(description="Changes at each start of the daemon")
+    seq: int = Field(description="Of the latest event; `streams` is the state after it")
+    wall: datetime
+    latency: float
+    streams: tuple[Status, ...]
+    models: dict[str, str]
+    fallbacks: dict[str, str]
+    recording: bool
+    transcribing: bool
+
+
+class Missed(Message):
+    """The events after `since` cannot be replayed. Start again from the state in `hello`."""
+
+    type: Literal["missed"] = "missed"
+    since: str
+
+
+class StreamEnd(StreamEvent):
+    """The stream is over and its turns are final. A later stream of the same name starts afresh."""
+
+    type: Literal["stream_end"] = "stream_end"
+
+
+class Error(StreamEvent):
+    """Something went wrong. An answer to one client's mistake goes to that client alone, without `seq`."""
+
+    type: Literal["error"] = "error"
+    time: float = 0
+    heard: float = 0
+    code: Literal["bad_request", "bad_message", "bad_audio", "busy", "limit", "too_slow", "failure"]
+    message: str
+
+
+ServerMessage = Event | MeetingStart | MeetingEnd | Said | Hello | Missed | Status | StreamEnd | Error
+
+
+class End(Message):
+    """From a writer: the audio is complete."""
+
+    type: Literal["end"] = "end"
+
+
+class Interruption(Message):
+    """From a live writer: its microphone has stopped or lost audio. The next audio it sends ends the gap."""
+
+    type: Literal["interruption"] = "interruption"
+    reason: Literal["overrun", "stalled", "unavailable", "silent"]
+    detail: str | None = Field(default=None, max_length=1000)
+
+
+WriterMessage = End | Interruption
+
+
+@cache
+def _adapter(union: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(Annotated[union, Field(discriminator="type")])
+
+
+def parse_server_message(text: str | bytes) -> ServerMessage | None:
+    """None for a type that a later release has added."""
+    try:
+        message: ServerMessage = _adapter(ServerMessage).validate_json(text)
+    except ValidationError as invalid:
+        if invalid.errors()[0]["type"] == "union_tag_invalid":
+            return None
+        raise LivediarError(f"the daemon sent a malformed message: {first_fault(invalid)}") from None
+    return message
+
+
+def parse_writer_message(text: str | bytes) -> WriterMessage:
+    try:
+        message: WriterMessage = _adapter(WriterMessage).validate_json(text)
+    except ValidationError as invalid:
+        raise LivediarError(f"malformed message: {first_fault(invalid)}") from None
+    return message
+
+
+def first_fault(invalid: ValidationError) -> str:
+    """One line that says what is wrong with a message or request."""
+    error = invalid.errors()[0]
+    return ": ".join([*map(str, error["loc"][-1:]), error["msg"]])[:300]
+
+
+def json_schema() -> dict[str, Any]:
+    """The schema of everything that the daemon sends; docs/protocol.schema.json is its output."""
+    schema = _adapter(ServerMessage).json_schema(mode="serialization")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "livediar message", **schema}

@@ -1,0 +1,168 @@
+"""Settings: a flag beats `LIVEDIAR_*` in the environment, which beats the TOML file."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from platformdirs import user_config_path, user_data_path
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from livediar.errors import LivediarError
+from livediar.meeting_settings import MeetingSettings, TranscriptionSettings
+
+_PREFIX = "LIVEDIAR_"
+_CONFIG_VARIABLE = "LIVEDIAR_CONFIG"
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _split_at(separator: str) -> BeforeValidator:
+    """Lets one string stand for a list, as the environment needs."""
+    return BeforeValidator(
+        lambda value: (
+            [part.strip() for part in value.split(separator) if part.strip()] if isinstance(value, str) else value
+        )
+    )
+
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+Names = Annotated[tuple[Annotated[str, BeforeValidator(_lower)], ...], _split_at(",")]
+
+
+class Settings(BaseModel):
+    """Everything that can be set. docs/settings.md explains each."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    source: Annotated[tuple[str, ...], _split_at(";")] = ("mic",)
+    latency: float = Field(default=1.0, ge=0.5, le=5)
+    speakers: int | None = Field(default=None, ge=1)
+    models: Annotated[Literal["auto", "pretrained", "builtin"], BeforeValidator(_lower)] = "auto"
+    speaker_model: UserPath | None = None
+    model_dir: UserPath | None = None
+    data_dir: UserPath = Field(default_factory=lambda: user_data_path("livediar"))
+
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=8765, ge=0, le=65535)
+    tls_cert: UserPath | None = None
+    tls_key: UserPath | None = None
+    plain_text: bool = False
+    allowed_hosts: Names = ()
+    allowed_origins: Names = ()
+    max_streams: int = Field(default=128, ge=1)
+    max_clients: int = Field(default=1000, ge=1)
+
+    token: str | None = Field(default=None, pattern=r"^[!-~]+$", repr=False)
+    token_file: UserPath | None = None
+    url: str | None = None
+
+    meetings: MeetingSettings = MeetingSettings()
+    transcription: TranscriptionSettings = TranscriptionSettings()
+
+    @model_validator(mode="after")
+    def _check_tls(self) -> Self:
+        if self.tls_key and not self.tls_cert:
+            raise ValueError("tls_key needs tls_cert")
+        if self.tls_cert and self.plain_text:
+            raise ValueError("tls_cert and plain_text exclude each other")
+        return self
+
+
+def default_config_file() -> Path:
+    return user_config_path("livediar") / "config.toml"
+
+
+def load_settings(config: Path | None = None, **flags: object) -> Settings:
+    """Read all three layers. A flag that is None was not given; `meetings__record` names a key in a table."""
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for key, value, origin in (*_from_file(config), *_from_environment(), *_from_flags(flags)):
+        if key not in _KEYS:
+            raise LivediarError(_unknown(key, origin))
+        *tables, name = key.split(".")
+        reduce(lambda parent, table: parent.setdefault(table, {}), tables, values)[name] = value
+        origins[key] = origin
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        key = ".".join(part for part in error["loc"] if isinstance(part, str))
+        cause = error["msg"].removeprefix("Value error, ")
+        if key not in origins:
+            raise LivediarError(f"settings: {cause}") from None
+        shown = "" if key.endswith(("token", "password")) else f" = {error['input']!r}"
+        raise LivediarError(f"{origins[key]}: {key}{shown}: {cause}") from None
+
+
+_Given = tuple[str, object, str]
+"""A dotted key, its value, and where the user wrote it."""
+
+
+def _from_file(config: Path | None) -> Iterator[_Given]:
+    chosen = config or os.environ.get(_CONFIG_VARIABLE)
+    path = Path(chosen).expanduser() if chosen else default_config_file()
+    if not chosen and not os.path.exists(path):  # noqa: PTH110 - Path.exists raises where home is out of reach
+        return
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise LivediarError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise LivediarError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise LivediarError(f"{path}: it is not valid TOML: {error}") from None
+    seen = set()
+    for key, value in _flattened(document):
+        if key in seen:
+            raise LivediarError(f"{path}: {key} is set twice")
+        seen.add(key)
+        yield key, value, str(path)
+
+
+def _flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in table.items():
+        key = prefix + name.lower().replace("-", "_")
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{key}.")
+        else:
+            yield key, value
+
+
+def _from_environment() -> Iterator[_Given]:
+    for variable, value in os.environ.items():
+        if variable.upper().startswith(_PREFIX) and variable != _CONFIG_VARIABLE and value.strip():
+            key = variable[len(_PREFIX) :].lower().replace("__", ".")
+            yield _KEYS_BY_VARIABLE.get(key, key), value.strip(), variable
+
+
+def _from_flags(flags: Mapping[str, object]) -> Iterator[_Given]:
+    for name, value in flags.items():
+        if value is not None:
+            yield name.replace("__", "."), value, "--" + name.split("__")[-1].replace("_", "-")
+
+
+def _unknown(key: str, origin: str) -> str:
+    name = key.rpartition(".")[2]
+    misplaced = [known for known in _KEYS if known.rpartition(".")[2] == name]
+    inside = [known for known in _KEYS if known.startswith(f"{key}.")]
+    guesses = misplaced or inside or get_close_matches(key, _KEYS)
+    return f"{origin}: unknown setting {key!r}" + (f"; did you mean {guesses[0]!r}?" if guesses else "")
+
+
+def setting_keys() -> list[str]:
+    """Every key, with a dot between a table and a key in it."""
+    keys = []
+    for name, field in Settings.model_fields.items():
+        table = field.default
+        keys += [f"{name}.{key}" for key in type(table).model_fields] if isinstance(table, BaseModel) else [name]
+    return keys
+
+
+_KEYS = setting_keys()
+_KEYS_BY_VARIABLE = {key.replace(".", "_"): key for key in _KEYS}

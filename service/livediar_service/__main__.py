@@ -1,0 +1,3 @@
+from livediar_service.cli.main import main
+
+main()

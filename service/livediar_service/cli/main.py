@@ -1,0 +1,71 @@
+"""The entry point. Only the module of the command that was asked for is imported."""
+
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from livediar.errors import LivediarError
+
+COMMANDS = {
+    "demo": "Play a bundled conversation through the daemon",
+    "run": "Start the daemon",
+    "watch": "Show who is speaking now",
+    "pause": "Stop listening, until resumed",
+    "resume": "Listen again",
+    "send": "Forward this device's microphone to a daemon",
+    "diarize": "Find who speaks when in recordings",
+    "enrol": "Teach it a person's voice",
+    "people": "List, rename or forget enrolled people",
+    "meetings": "List, show, export or delete logged meetings",
+    "extract": "Write one speaker's side of a recording",
+    "separate": "Separate speakers with no trained model",
+    "score": "Compare a result with a reference",
+    "train": "Train a speaker model",
+    "models": "Show or fetch the models",
+    "token": "Print a token or a pairing link",
+    "doctor": "Check the set-up and say how to mend it",
+    "service": "Install or remove the systemd service",
+}
+ALIASES = {"enroll": "enrol"}
+
+
+def main() -> None:
+    # The matrices are small: BLAS threads would only burn CPU and memory. This must precede importing numpy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    name = sys.argv[1] if len(sys.argv) > 1 else ""
+    name = ALIASES.get(name, name)
+    try:
+        if name in COMMANDS:
+            _run(import_module(f"livediar_service.cli.{name}").app, f"livediar {name}", sys.argv[2:])
+        else:
+            _run(_overview(), "livediar", sys.argv[1:])
+    except LivediarError as error:
+        sys.exit(f"livediar: {error}")
+    except OSError as error:
+        sys.exit(f"livediar: {error.filename}: {error.strerror}" if error.filename else f"livediar: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(app: typer.Typer, prog_name: str, args: list[str]) -> None:
+    app.rich_markup_mode = None  # Importing rich would double the time that --help takes.
+    command = typer.main.get_command(app)
+    command.params = [param for param in command.params if not str(param.name).endswith("_completion")]
+    command.main(args, prog_name, help_option_names=["-h", "--help"], max_content_width=110)
+
+
+def _overview() -> typer.Typer:
+    """The list of commands, for --help and for a mistyped name."""
+    app = typer.Typer(no_args_is_help=True)
+    for name, summary in COMMANDS.items():
+        app.command(name, help=summary)(lambda: None)
+
+    @app.callback(invoke_without_command=True)
+    def livediar(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+        """Tells a home or a meeting room who is speaking, as they speak."""
+        if version:
+            print(import_module("importlib.metadata").version("livediar"))
+
+    return app
