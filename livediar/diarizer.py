@@ -1,0 +1,112 @@
+"""The one object that everything drives: samples in, events out."""
+
+import math
+
+import numpy as np
+
+from livediar.audio import FRAME, RATE, Samples
+from livediar.errors import LivediarError
+from livediar.events import Event, Gap
+from livediar.models.listener import Models
+from livediar.tracking.announcer import Announcer
+from livediar.tracking.decisions import Named
+from livediar.tracking.tracker import MOST_VOICES, Tracker
+
+SHORTEST_LATENCY, LONGEST_LATENCY = 0.5, 5.0
+STEP_FRAMES = 12
+SILENCE_DB = -120.0
+
+
+class Diarizer:
+    """Says who speaks in one stream of 16 kHz mono audio.
+
+    It has no thread, file or clock, its buffers are bounded, and its events do not depend on how
+    the audio is cut into blocks. Use one instance from one thread at a time.
+    """
+
+    def __init__(self, models: Models, latency: float = 1.0, speakers: int | None = None) -> None:
+        if not SHORTEST_LATENCY <= latency <= LONGEST_LATENCY:
+            raise LivediarError(f"the latency must be from {SHORTEST_LATENCY} to {LONGEST_LATENCY} s, not {latency}")
+        if speakers is not None and not 1 <= speakers <= MOST_VOICES:
+            raise LivediarError(f"the number of speakers must be from 1 to {MOST_VOICES}, not {speakers}")
+        latency_frames = int(latency * RATE) // FRAME
+        step = STEP_FRAMES if latency_frames >= 2 * STEP_FRAMES else STEP_FRAMES // 2
+        self._lag = latency_frames - step
+        self._speakers = speakers
+        self._block, self._filled = np.zeros(step * FRAME, np.float32), 0
+        self._announcer = Announcer()
+        self.level_db = SILENCE_DB
+        """The latest audio's level, in dB below full scale."""
+        self.economy = False
+        """Set this when the processor cannot keep up: it trades accuracy for less work."""
+        self._begin(models)
+
+    def _begin(self, models: Models) -> None:
+        self._listener = models.listen()
+        self._tracker = Tracker(models.speaker.dimensions, models.speaker.calibration, self._speakers)
+        self._frames = self._flushed = 0
+        self._announcer.offset = self._announcer.heard
+        self._announcer.forget_voices()
+
+    @property
+    def heard(self) -> float:
+        """Seconds of the stream so far, gaps included."""
+        return self._announcer.heard / RATE
+
+    def push(self, samples: Samples) -> list[Event]:
+        """Take any number of samples, and return the events that they decide."""
+        if samples.ndim != 1 or samples.dtype.kind != "f":
+            raise LivediarError(f"audio must be mono floats from -1 to 1, not {samples.dtype} of shape {samples.shape}")
+        if not np.isfinite(samples).all():
+            raise LivediarError("the audio holds NaN or infinite samples")
+        events: list[Event] = []
+        while len(samples):
+            room = self._block[self._filled :][: len(samples)]
+            room[:], samples = samples[: len(room)], samples[len(room) :]
+            self._filled += len(room)
+            self._announcer.heard += len(room)
+            if self._filled == len(self._block):
+                self.level_db = max(SILENCE_DB, 10 * math.log10(float(self._block.var()) + 1e-20))
+                self._hear_block()
+                events += self._announcer.events(self._tracker.decide(self._frames - self._lag, self._known))
+        return events
+
+    def skip(self, count: int, reason: str = "lost") -> list[Event]:
+        """Move on by `count` samples that will never come. Open turns end; the speakers are kept."""
+        events, time = self.flush(), self.heard
+        self._announcer.heard += count
+        self._announcer.offset += count
+        return [*events, Gap(time=time, heard=time, seconds=count / RATE, reason=reason)]
+
+    def flush(self) -> list[Event]:
+        """End every turn and send the last revision. The stream may go on afterwards, with the same speakers."""
+        end = self._frames + math.ceil(self._filled / FRAME)
+        if end == self._flushed:
+            return []
+        while self._known < end:
+            self._block[self._filled :] = 0
+            self._hear_block()
+        events = self._announcer.events(self._tracker.finish(end, resume=self._frames))
+        self._flushed = self._frames
+        self._announcer.offset = self._announcer.heard - self._frames * FRAME
+        return events
+
+    def change_models(self, models: Models) -> list[Event]:
+        """Flush, and go on with other models. Voices are learnt anew, under new ids."""
+        events = self.flush()
+        self._begin(models)
+        return events
+
+    def label(self, speaker: str, name: str) -> list[Event]:
+        """Name a speaker for as long as this stream lasts. Nothing is stored."""
+        return self._announcer.events([Named(self._announcer.voice_of(speaker), name, None)])
+
+    @property
+    def _known(self) -> int:
+        return self._frames - self._listener.delay
+
+    def _hear_block(self) -> None:
+        self._frames += len(self._block) // FRAME
+        self._filled = 0
+        if activity := self._listener.hear(self._block):
+            self._tracker.hear(activity, self._listener.voices, self._frames - self._lag)

@@ -1,0 +1,44 @@
+"""What the tracker needs from any model: activity by frame, and a voice vector for a span of frames."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from livediar.audio import Floats
+
+WINDOW_FRAMES = 126
+"""How far back activity reaches: about 5 s."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    """Who is active in the frames from `first` on. A track is one voice, but only within this window."""
+
+    first: int
+    count: Floats
+    """[frames, 2]: the probability of at least one speaker, and of at least two."""
+    tracks: Floats
+    """[frames, tracks]: the probability that the track speaks."""
+    alone: Floats
+    """[frames, tracks]: the probability that the track speaks and no other does."""
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.count)
+
+    def until(self, end: int) -> "Activity":
+        frames = end - self.first
+        return Activity(self.first, self.count[:frames], self.tracks[:frames], self.alone[:frames])
+
+
+class VoiceSource(Protocol):
+    def vector(self, start: int, end: int) -> Floats:
+        """The unit vector of the voice in these frames, or zeros if they hold none."""
+
+
+def unit(vectors: Floats) -> Floats:
+    """Rows scaled to length one; rows without a direction become zero."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    scaled: Floats = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=(lengths > 0) & np.isfinite(lengths))
+    return scaled

@@ -1,0 +1,33 @@
+"""Keeps the rewritten graphs, and has them built when they are missing."""
+
+import logging
+import subprocess
+import sys
+from pathlib import Path
+
+import onnxruntime
+from platformdirs import user_cache_path
+
+from livediar.errors import LivediarError
+from livediar.models.network import Network
+
+VERSION = 1
+"""Raised whenever a rewrite changes."""
+PARTS = {"speaker": ("campplus.onnx",), "speech": ("filters.onnx", "rest.onnx")}
+REFUSAL = "refused.txt"
+
+logger = logging.getLogger(__name__)
+
+
+def rewritten(role: str, original: Path, sha256: str) -> list[Network] | None:
+    """The faster graphs for this file, or None if the original has to serve."""
+    folder = user_cache_path("livediar") / "rewritten" / f"{role}-{sha256[:16]}-{VERSION}-{onnxruntime.__version__}"
+    if not folder.exists():
+        # A process of its own, so that the daemon never holds the memory that this takes.
+        command = [sys.executable, "-P", "-m", "livediar.models.rewrite.build", role, original, folder]
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    try:
+        return [Network(folder / part) for part in PARTS[role]]
+    except LivediarError:
+        logger.info("Running %s as it is, which is slower; see %s", original.name, folder)
+        return None

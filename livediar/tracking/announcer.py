@@ -1,0 +1,110 @@
+"""Turns the tracker's decisions into events, with ids, names and times."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from livediar.audio import FRAME, RATE
+from livediar.errors import LivediarError
+from livediar.events import Event, Revision, SpeakerChange, SpeakerEnd, SpeakerMerged, SpeakerNamed, SpeakerStart
+from livediar.tracking.decisions import Decision, Edge, FloorPassed, Merged, Named, Retired, Revised
+from livediar.transcripts.turns import Turn
+
+
+@dataclass
+class _Speaker:
+    id: str | None = None
+    """Given when the voice is first announced, so that ids have no holes."""
+    name: str | None = None
+    person: str | None = None
+
+
+class Announcer:
+    def __init__(self) -> None:
+        self.heard = 0
+        """Samples of the stream so far, gaps included."""
+        self.offset = 0
+        """The stream's sample at which the tracker's frame 0 would lie."""
+        self._speakers: dict[int, _Speaker] = {}
+        self._numbers = count(1)
+        self._holder: str | None = None
+
+    def voice_of(self, speaker: str) -> int:
+        for voice, known in self._speakers.items():
+            if known.id == speaker:
+                return voice
+        raise LivediarError(f"there is no speaker {speaker!r} in this stream")
+
+    def forget_voices(self) -> None:
+        self._speakers.clear()
+
+    def events(self, decisions: list[Decision]) -> list[Event]:
+        return [event for decision in decisions for event in self._events(decision)]
+
+    def _seconds(self, frame: int) -> float:
+        return min(frame * FRAME + self.offset, self.heard) / RATE
+
+    def _id(self, voice: int) -> str:
+        speaker = self._speakers.setdefault(voice, _Speaker())
+        speaker.id = speaker.id or f"S{next(self._numbers)}"
+        return speaker.id
+
+    def _introduce(self, voice: int) -> list[Event]:
+        """Give the voice an id if it has none, and then tell the name that it may already have."""
+        speaker = self._speakers.setdefault(voice, _Speaker())
+        is_new = speaker.id is None
+        self._id(voice)
+        return [self._named(voice)] if is_new and speaker.name else []
+
+    def _named(self, voice: int) -> SpeakerNamed:
+        speaker, now = self._speakers[voice], self.heard / RATE
+        return SpeakerNamed(time=now, heard=now, speaker=self._id(voice), name=speaker.name, person=speaker.person)
+
+    def _events(self, decision: Decision) -> list[Event]:
+        heard = self.heard / RATE
+        match decision:
+            case Edge(frame, voice, on, confidence):
+                introduction, speaker = self._introduce(voice), self._speakers[voice]
+                edge = (SpeakerStart if on else SpeakerEnd)(
+                    time=self._seconds(frame),
+                    heard=heard,
+                    speaker=self._id(voice),
+                    name=speaker.name,
+                    person=speaker.person,
+                    confidence=round(min(confidence, 1.0), 2),
+                )
+                return [edge, *introduction]
+            case FloorPassed(frame, voice):
+                speaker, previous, self._holder = self._speakers[voice], self._holder, self._id(voice)
+                time, name, person = self._seconds(frame), speaker.name, speaker.person
+                return [
+                    SpeakerChange(time=time, heard=heard, from_=previous, to=self._holder, name=name, person=person)
+                ]
+            case Named(voice, name, person):
+                speaker = self._speakers.setdefault(voice, _Speaker())
+                speaker.name, speaker.person = name, person
+                return [self._named(voice)] if speaker.id else []
+            case Merged(frame, duplicate, into):
+                return self._merged(frame, self._speakers.pop(duplicate, _Speaker()), into)
+            case Retired(voice):
+                self._speakers.pop(voice, None)
+                return []
+            case Revised(start, end, spans, final_until):
+                introductions = [event for voice, _, _ in spans for event in self._introduce(voice)]
+                revision = Revision(
+                    time=heard,
+                    heard=heard,
+                    start=self._seconds(start),
+                    end=self._seconds(end),
+                    turns=tuple(Turn(self._id(voice), self._seconds(a), self._seconds(b)) for voice, a, b in spans),
+                    final_until=self._seconds(final_until),
+                )
+                return [revision, *introductions]
+
+    def _merged(self, frame: int, duplicate: _Speaker, into: int) -> list[Event]:
+        if duplicate.id is None:
+            return []
+        introduction = self._introduce(into)
+        if self._holder == duplicate.id:
+            self._holder = self._id(into)
+        time, heard = self._seconds(frame), self.heard / RATE
+        return [SpeakerMerged(time=time, heard=heard, from_=duplicate.id, into=self._id(into)), *introduction]

@@ -1,0 +1,42 @@
+"""What the tracker decides, in frames and voice keys. The diariser turns these into events."""
+
+from typing import NamedTuple
+
+
+class Edge(NamedTuple):
+    frame: int
+    voice: int
+    on: bool
+    confidence: float
+
+
+class FloorPassed(NamedTuple):
+    frame: int
+    voice: int
+
+
+class Merged(NamedTuple):
+    frame: int
+    duplicate: int
+    into: int
+
+
+class Named(NamedTuple):
+    voice: int
+    name: str | None
+    person: str | None
+
+
+class Retired(NamedTuple):
+    voice: int
+
+
+class Revised(NamedTuple):
+    start: int
+    end: int
+    turns: list[tuple[int, int, int]]
+    """Voice, start and end."""
+    final_until: int
+
+
+Decision = Edge | FloorPassed | Merged | Named | Retired | Revised

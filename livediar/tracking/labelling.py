@@ -1,0 +1,68 @@
+"""Gives each piece a voice, from how it sounds and from the pieces around it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from livediar.audio import Floats
+from livediar.tracking.calibration import Calibration
+from livediar.tracking.evidence import NOBODY, Evidence, Pieces
+from livediar.tracking.voices import Totals, Voices
+
+PASSES = 4
+"""Belief travels one link further with each pass."""
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Some pieces, with how strongly each pair is tied to be one voice, or two: [pieces, pieces]."""
+
+    pieces: Pieces
+    allies: Floats
+    rivals: Floats
+
+    @classmethod
+    def of(cls, evidence: Evidence, latest: int, calibration: Calibration) -> "Neighbourhood":
+        rows = slice(max(0, len(evidence.pieces) - latest), len(evidence.pieces))
+        pieces = evidence.pieces[rows]
+        same, different = evidence.relations(rows)
+        after = (pieces.start[:, None] - pieces.end).astype(np.float32)
+        apart = np.maximum(after, after.T).clip(0, 500)
+        np.fill_diagonal(apart, 500)
+        return cls(
+            pieces,
+            same * np.exp(-apart / calibration.stay_frames),
+            different * np.exp(-apart / calibration.rival_frames),
+        )
+
+
+def label(around: Neighbourhood, voices: Voices, totals: Totals, context: int = 0) -> None:
+    """Set the voice, guess and confidence of the pieces, but for the first `context` of them."""
+    pieces, calibration = around.pieces, voices.calibration
+    scores = np.zeros((len(pieces), len(voices) + 1), np.float32)
+    scores[:, :-1] = voices.scores(pieces, totals)
+    likelihood = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30))
+    popularity = np.append(totals.weight + 1, np.float32(1)) ** calibration.popularity
+    jump = calibration.jump * popularity / popularity.mean()
+
+    # Forward and backward at once: a piece leans on those before it, and on those after.
+    earlier = pieces.start[:, None] > pieces.start
+    links = around.allies * np.stack([earlier, earlier.T])
+    leaning = np.ones((2, 1, 1), np.float32)
+    for _ in range(PASSES):
+        leaning = links @ _normalised(likelihood * leaning) + jump
+    belief = _normalised(likelihood * leaning[0] * leaning[1] / jump)
+    opposed = np.minimum(around.rivals @ belief, 1)
+    opposed[:, -1] = 0
+    belief = _normalised(belief * (1 - calibration.rival * opposed))[context:]
+
+    choices = np.append(voices.keys, NOBODY)
+    pieces.voice[context:] = choices[belief.argmax(1)]
+    if len(voices):
+        pieces.guess[context:] = choices[belief[:, :-1].argmax(1)]
+        pieces.confidence[context:] = belief[:, :-1].max(1)
+
+
+def _normalised(beliefs: Floats) -> Floats:
+    normalised: Floats = beliefs / beliefs.sum(-1, keepdims=True)
+    return normalised

@@ -1,0 +1,53 @@
+"""From labelled pieces to the frames in which each voice is on."""
+
+import numpy as np
+
+from livediar.audio import Floats
+from livediar.tracking.calibration import Calibration
+from livediar.tracking.evidence import NOBODY, Evidence, Indices
+from livediar.tracking.smoother import DurationHmm, Stay
+from livediar.tracking.spans import Mask
+
+CONTEXT_FRAMES = 50
+LONG_SILENT = Stay(0, 1 << 30)
+
+
+class Presence:
+    """For the frames from `start` to `end`: who the main and the second speaker are, and the odds that they speak."""
+
+    def __init__(self, evidence: Evidence, start: int, end: int, calibration: Calibration) -> None:
+        early = max(evidence.first, start - CONTEXT_FRAMES)
+        count = evidence.count(early, end).clip(calibration.clip, 1 - calibration.clip)
+        odds = np.log(count / (1 - count)) + np.array([calibration.bias, calibration.bias2], np.float32)
+        main, second = np.append(evidence.pieces.guess, NOBODY)[evidence.piece_at[evidence.span(early, end)]].T
+        unclear = np.flatnonzero((odds[:, 1] > 0) & ((second == NOBODY) | (second == main)))
+        second[unclear] = _nearest_other(main, odds[:, 0] > 0, unclear)
+        self._main, self._second, self._odds = (array[start - early :] for array in (main, second, odds))
+        self._absent = np.float32(np.log(calibration.clip / (1 - calibration.clip)))
+
+    def voices(self) -> set[int]:
+        """Those who may be speaking at all."""
+        heard = self._odds > 0
+        return {*self._main[heard[:, 0]].tolist(), *self._second[heard[:, 1]].tolist()} - {NOBODY}
+
+    def odds(self, voice: int) -> Floats:
+        """For each frame, the log-odds that this voice speaks."""
+        as_second = np.where(self._second == voice, self._odds[:, 1], self._absent)
+        return np.where(self._main == voice, self._odds[:, 0], as_second)
+
+
+def smoothed(odds: Floats, hmm: DurationHmm, before: Stay) -> Mask:
+    """One voice's frames, with no turn and no pause shorter than the HMM allows."""
+    emissions = np.zeros((len(odds), 2), np.float32)
+    emissions[:, 1] = odds
+    return hmm.decode(emissions, before).astype(bool)
+
+
+def _nearest_other(main: Indices, speech: Mask, frames: Indices) -> Indices:
+    """Whoever speaks over someone is most often the speaker just before or just after."""
+    if not len(frames):
+        return frames
+    around = frames[:, None] + np.arange(1, CONTEXT_FRAMES + 1).repeat(2) * np.tile([1, -1], CONTEXT_FRAMES)
+    around = around.clip(0, len(main) - 1)
+    others = speech[around] & (main[around] != main[frames, None])
+    return np.where(others.any(1), main[around[np.arange(len(frames)), others.argmax(1)]], NOBODY)
