@@ -16,6 +16,7 @@ from livediar.endpoint import TIMEOUT, Endpoint, NoDaemonError, find_endpoint
 from livediar.errors import LivediarError
 from livediar.events import StreamEvent
 from livediar.protocol import Hello, Missed, ServerMessage, parse_server_message
+from livediar.settings import Settings
 
 __all__ = ["NoDaemonError", "request", "subscribe", "subscribe_async"]
 
@@ -31,6 +32,7 @@ def subscribe(
     stream: str | None = None,
     since: str | None = None,
     heartbeat: float | None = None,
+    settings: Settings | None = None,
 ) -> Generator[ServerMessage, None, None]:
     """Yield `Hello`, then events for ever. Without `url`, from this user's own daemon.
 
@@ -39,7 +41,7 @@ def subscribe(
     """
     from websockets.sync.client import connect
 
-    session = _Session(url, token, stream, since, heartbeat)
+    session = _Session(Reconnection(url, token, settings), stream, since, heartbeat)
     while True:
         try:
             with connect(**session.arguments()) as websocket:
@@ -57,11 +59,12 @@ async def subscribe_async(
     stream: str | None = None,
     since: str | None = None,
     heartbeat: float | None = None,
+    settings: Settings | None = None,
 ) -> AsyncGenerator[ServerMessage, None]:
     """`subscribe`, for `async for`."""
     from websockets.asyncio.client import connect
 
-    session = _Session(url, token, stream, since, heartbeat)
+    session = _Session(Reconnection(url, token, settings), stream, since, heartbeat)
     while True:
         try:
             async with connect(**await asyncio.to_thread(session.arguments)) as websocket:
@@ -75,15 +78,15 @@ async def subscribe_async(
 class Reconnection:
     """Finds the daemon for each attempt at a websocket, and decides whether and when to try again."""
 
-    def __init__(self, url: str | None, token: str | None, patient: bool = False) -> None:
-        self._url, self._token = url, token
+    def __init__(self, url: str | None, token: str | None, settings: Settings | None, patient: bool = False) -> None:
+        self._url, self._token, self._settings = url, token, settings
         self._patient = patient
         self._endpoint: Endpoint | None = None
         self._failures = 0
 
     def arguments(self, path: str, **query: object) -> dict[str, Any]:
         """For either of websockets' `connect` functions. May block."""
-        self._endpoint = endpoint = find_endpoint(self._url, self._token)
+        self._endpoint = endpoint = find_endpoint(self._url, self._token, self._settings)
         return {
             "uri": endpoint.websocket_url(path, **query),
             "additional_headers": endpoint.headers,
@@ -117,9 +120,9 @@ class _Session:
     """A subscription's place in the daemon's events."""
 
     def __init__(
-        self, url: str | None, token: str | None, stream: str | None, since: str | None, heartbeat: float | None
+        self, reconnection: Reconnection, stream: str | None, since: str | None, heartbeat: float | None
     ) -> None:
-        self.reconnection = Reconnection(url, token)
+        self.reconnection = reconnection
         self._stream, self._since, self._heartbeat = stream, since, heartbeat
         self._epoch, self._latest = "", 0
 

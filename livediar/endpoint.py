@@ -13,6 +13,7 @@ from livediar.settings import Settings, load_settings
 
 DEFAULT_PORT = 8765
 TIMEOUT = 10.0
+LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class NoDaemonError(LivediarError):
@@ -43,6 +44,18 @@ class Endpoint:
         return cls(address_of(scheme, parts.hostname, port), secrets.get("token"), secrets.get("pin"))
 
     @property
+    def host(self) -> str:
+        return urlsplit(self.address).hostname or ""
+
+    def at(self, host: str) -> Self:
+        parts = urlsplit(self.address)
+        return replace(self, address=address_of(parts.scheme, host, parts.port))
+
+    def from_here(self) -> Self:
+        """A daemon that listens on every address is reached on loopback."""
+        return self.at(LOOPBACK_OF_WILDCARD.get(self.host, self.host))
+
+    @property
     def link(self) -> str:
         """What `parse` reads. A browser never sends the part after the #."""
         secrets = _query(token=self.token, pin=self.pin)
@@ -62,7 +75,7 @@ class Endpoint:
             return None
         if not self.pin:
             return ssl.create_default_context()
-        certificate = ssl.get_server_certificate((parts.hostname or "", parts.port or 443), timeout=TIMEOUT)
+        certificate = ssl.get_server_certificate((self.host, parts.port or 443), timeout=TIMEOUT)
         if pin_of(certificate) != self.pin.lower():
             raise LivediarError(f"{self.address} has another certificate than the pinned one; pair again")
         context = ssl.create_default_context(cadata=certificate)
@@ -130,5 +143,5 @@ def find_endpoint(url: str | None = None, token: str | None = None, settings: Se
     link = url or settings.url or local_link(settings)
     if link is None:
         raise NoDaemonError("the daemon is not running; start it with `livediar run`")
-    endpoint = Endpoint.parse(link)
+    endpoint = Endpoint.parse(link).from_here()
     return replace(endpoint, token=token or endpoint.token or stored_token(settings))

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from platformdirs import user_config_path, user_data_path
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from livediar.errors import LivediarError
 from livediar.meeting_settings import MeetingSettings, TranscriptionSettings
+from livediar.models.catalogue import ModelChoice
 
 _PREFIX = "LIVEDIAR_"
 _CONFIG_VARIABLE = "LIVEDIAR_CONFIG"
@@ -43,7 +44,7 @@ class Settings(BaseModel):
     source: Annotated[tuple[str, ...], _split_at(";")] = ("mic",)
     latency: float = Field(default=1.0, ge=0.5, le=5)
     speakers: int | None = Field(default=None, ge=1)
-    models: Annotated[Literal["auto", "pretrained", "builtin"], BeforeValidator(_lower)] = "auto"
+    models: Annotated[ModelChoice, BeforeValidator(_lower)] = ModelChoice.AUTO
     speaker_model: UserPath | None = None
     model_dir: UserPath | None = None
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("livediar"))

@@ -89,6 +89,9 @@ class PcmDecoder:
         self._dtype, self._full_scale = (np.dtype("<i2"), 32768) if encoding == "s16le" else (np.dtype("<f4"), 1)
         self._partial_frame = b""
 
+    def seconds(self, byte_count: int) -> float:
+        return byte_count / (self._dtype.itemsize * self._converter.channels * self._converter.rate)
+
     def push(self, data: bytes) -> Samples:
         data = self._partial_frame + data
         whole = len(data) - len(data) % (self._dtype.itemsize * self._converter.channels)

@@ -53,6 +53,12 @@ def stream_audio(recording: Recording) -> Generator[Samples, None, None]:
         yield converter.flush()
 
 
+def stream_frames(recording: Recording) -> Iterator[av.AudioFrame]:
+    """The recording as decoded, at its own rate and with all its channels."""
+    with _opened(recording) as container:
+        yield from _frames(container)
+
+
 def audio_seconds(recording: Recording) -> float | None:
     """The length that the file declares, if any. Raises as `stream_audio` does if it cannot be opened."""
     with _opened(recording) as container:

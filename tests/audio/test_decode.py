@@ -1,6 +1,7 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -82,12 +83,12 @@ def test_a_pipe_is_decoded_as_it_arrives(tmp_path):
     heard = threading.Event()
 
     def listen():
-        with open(reading, "rb", buffering=0) as pipe:
+        with os.fdopen(reading, "rb", buffering=0) as pipe:
             return np.concatenate([(heard.set(), block)[1] for block in stream_audio(pipe)])
 
     with ThreadPoolExecutor() as pool:
         result = pool.submit(listen)
-        with open(writing, "wb") as pipe:
+        with os.fdopen(writing, "wb") as pipe:
             pipe.write(data[:72000])  # FFmpeg studies the first 64 KiB.
             pipe.flush()
             assert heard.wait(20)
@@ -139,5 +140,5 @@ def test_pcm_cut_anywhere_equals_the_file(tmp_path_factory, rate, channels, cuts
     soundfile.write(path, np.frombuffer(data, "<i2").reshape(-1, channels), rate)
     decoder = PcmDecoder(rate, channels, Encoding.S16LE)
     edges = [0, *sorted(cuts), None]
-    blocks = [decoder.push(data[start:end]) for start, end in zip(edges, edges[1:], strict=False)]
+    blocks = [decoder.push(data[start:end]) for start, end in pairwise(edges)]
     assert np.array_equal(np.concatenate([*blocks, decoder.flush()]), read_audio(path))

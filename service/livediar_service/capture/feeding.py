@@ -1,0 +1,59 @@
+"""Keeps each of the daemon's own sources flowing into its stream."""
+
+import asyncio
+from contextlib import aclosing
+
+from livediar.errors import LivediarError
+from livediar.protocol import Interruption
+from livediar_service.capture.microphone import listen
+from livediar_service.capture.sources import Source, play
+from livediar_service.streams.registry import Streams
+from livediar_service.streams.stream import Stream
+from livediar_service.waiting import until_first
+
+_RESTART_SECONDS = 1.0
+
+
+async def feed(source: Source, stream: Stream, streams: Streams) -> None:
+    """Returns when a recording is over. A microphone's stream is started again if it fails."""
+    if source.kind != "mic":
+        await until_first(_play(source, stream), asyncio.shield(stream.runner.task))
+        return
+    while True:
+        await until_first(_listen_unless_paused(source, stream), asyncio.shield(stream.runner.task))
+        await asyncio.sleep(_RESTART_SECONDS)
+        stream = streams.open(source.stream, remote=False)
+
+
+async def _play(source: Source, stream: Stream) -> None:
+    try:
+        async with aclosing(play(source)) as blocks:
+            async for samples in blocks:
+                if stream.source_state == "starting":
+                    stream.begin_recording()
+                stream.write(samples)
+                await stream.runner.backlog.room()
+    except LivediarError as error:
+        if source.kind == "stdin":
+            raise
+        stream.report(str(error))
+    await stream.end()
+
+
+async def _listen_unless_paused(source: Source, stream: Stream) -> None:
+    while True:
+        stream.pause_changed.clear()
+        if stream.paused:
+            await stream.pause_changed.wait()
+        else:
+            await until_first(_listen(source, stream), stream.pause_changed.wait())
+            stream.set_state("starting")
+
+
+async def _listen(source: Source, stream: Stream) -> None:
+    async with aclosing(listen(source.target)) as microphone:
+        async for item in microphone:
+            if isinstance(item, Interruption):
+                stream.take_interruption(item)
+            else:
+                stream.feed(item.samples, item.at)

@@ -1,0 +1,68 @@
+"""Sends a microphone to a daemon on another machine."""
+
+import asyncio
+import logging
+from contextlib import aclosing
+
+from websockets.asyncio.client import ClientConnection, connect
+
+from livediar.audio import RATE
+from livediar.audio.convert import to_s16le
+from livediar.client import CONNECTION_ERRORS, NoDaemonError, Reconnection
+from livediar.errors import LivediarError
+from livediar.protocol import Error, Interruption, Status, parse_server_message
+from livediar_service.capture.microphone import listen
+from livediar_service.waiting import until_first
+
+logger = logging.getLogger(__name__)
+
+_MESSAGE_BYTES = 2 * RATE * 80 // 1000
+"""80 ms: shorter messages would cost the daemon more than they save in delay."""
+
+
+async def forward(reconnection: Reconnection, device: str, stream: str) -> None:
+    query = {"stream": stream, "rate": RATE, "channels": 1, "encoding": "s16le", "live": "true"}
+    while True:
+        try:
+            async with connect(**await asyncio.to_thread(reconnection.arguments, "/v1/audio", **query)) as websocket:
+                paused = await _is_paused(websocket)
+                reconnection.succeeded()
+                while True:
+                    logger.info("%s: %s", stream, "paused by the daemon" if paused else "sending")
+                    sending = [] if paused else [_send(websocket, device)]
+                    await until_first(_until_switched(websocket, paused), *sending)
+                    paused = not paused
+        except CONNECTION_ERRORS as error:
+            await asyncio.sleep(reconnection.delay_after(error))
+
+
+async def _is_paused(websocket: ClientConnection) -> bool:
+    """Read on to the next status. A live writer gets one as soon as it is accepted."""
+    while True:
+        match message := parse_server_message(await websocket.recv()):
+            case Status():
+                return message.state == "paused"
+            case Error(code="busy" | "limit"):
+                raise NoDaemonError(message.message)
+            case Error(code="bad_request"):
+                raise LivediarError(message.message)
+
+
+async def _until_switched(websocket: ClientConnection, paused: bool) -> None:
+    while await _is_paused(websocket) == paused:
+        pass
+
+
+async def _send(websocket: ClientConnection, device: str) -> None:
+    pending = b""
+    reported: Interruption | None = None
+    async with aclosing(listen(device)) as microphone:
+        async for item in microphone:
+            if isinstance(item, Interruption):
+                if item.detail and item != reported:
+                    logger.warning("%s", item.detail)
+                pending, reported = b"", item
+                await websocket.send(item.model_dump_json())
+            elif len(pending := pending + to_s16le(item.samples)) >= _MESSAGE_BYTES:
+                await websocket.send(pending)
+                pending, reported = b"", None

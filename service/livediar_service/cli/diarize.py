@@ -1,0 +1,107 @@
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from livediar.errors import LivediarError
+from livediar.transcripts.formats import Format
+from livediar_service.cli.options import Config, Latency, ModelsOption, SpeakerModel, Speakers
+from livediar_service.outputs import output_names, replacing
+
+if TYPE_CHECKING:
+    from livediar.transcripts.transcript import Transcript
+
+app = typer.Typer()
+
+_OUT_HELP = "Write NAME.events.jsonl (live) and NAME.rttm (final) here, in place of printing."
+_FORMAT_HELP = "Print this format, or with --out write it too. May be repeated."
+
+
+@app.command()
+def diarize(
+    files: Annotated[list[Path], typer.Argument(help="Audio or video files.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help=_OUT_HELP)] = None,
+    formats: Annotated[list[Format] | None, Option("--format", case_sensitive=False, help=_FORMAT_HELP)] = None,
+    transcribe: Annotated[bool, Option("--transcribe", help="Also find who said what.")] = False,
+    latency: Latency = None,
+    speakers: Speakers = None,
+    models: ModelsOption = None,
+    speaker_model: SpeakerModel = None,
+    config: Config = None,
+) -> None:
+    """Find who speaks when in recordings. A bad file is reported, and the others are still done."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from livediar.audio.decode import audio_seconds
+    from livediar.settings import load_settings
+    from livediar.transcription import recording, whisper
+    from livediar.transcripts.export import export
+    from livediar_service.offline import Recordings
+
+    settings = load_settings(config, latency=latency, speakers=speakers, models=models, speaker_model=speaker_model)
+    files = list(dict.fromkeys(files))
+    readable = {}
+    for path, name in zip(files, output_names(files), strict=True):
+        try:
+            if not path.is_fifo():
+                audio_seconds(path)
+            readable[path] = name
+        except LivediarError as error:
+            _complain(error)
+    if not readable:
+        raise typer.Exit(1)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    recogniser = whisper.Recogniser(settings.transcription, settings.model_dir) if transcribe else None
+    if recogniser:
+        recogniser.load()
+
+    def work(path: Path, name: str) -> "Transcript":
+        with replacing(out / f"{name}.events.jsonl") if out else Path(os.devnull).open("w") as live:
+            transcript = recordings.diarize(path, lambda event: live.write(event.model_dump_json() + "\n"))
+        words = recogniser and recording.transcribe(recordings.blocks(path, "words of "), transcript.turns, recogniser)
+        return replace(transcript, title=name, words=words or ())
+
+    done = 0
+    # Whisper uses every core by itself.
+    with ThreadPoolExecutor(1 if transcribe else os.cpu_count()) as workers, Recordings(settings) as recordings:
+        for result in [workers.submit(work, path, name) for path, name in readable.items()]:
+            try:
+                transcript = result.result()
+            except LivediarError as error:
+                _complain(error)
+                continue
+            done += 1
+            if out:
+                for kind in dict.fromkeys([Format.RTTM, *(formats or ())]):
+                    with replacing(out / f"{transcript.title}{kind.suffix}") as file:
+                        file.write(export(transcript, kind))
+                print(
+                    f"{out / transcript.title}.rttm: {len(transcript.talks)} speakers, {len(transcript.spoken)} turns"
+                )
+            elif formats:
+                sys.stdout.writelines(export(transcript, kind) for kind in formats)
+            else:
+                _show(transcript)
+    if done < len(files):
+        raise typer.Exit(1)
+
+
+def _complain(error: LivediarError) -> None:
+    print(f"livediar: {error}", file=sys.stderr)
+
+
+def _show(transcript: "Transcript") -> None:
+    """The turns, unless the words tell them better, and then the picture."""
+    from rich.console import Console
+
+    from livediar.transcripts.terminal import show
+
+    if transcript.spoken and not transcript.words:
+        print(*(f"{t.start:9.2f} {t.end:9.2f}  {transcript.label(t.speaker)}" for t in transcript.spoken), "", sep="\n")
+    show(transcript, Console(highlight=False))
+    print()

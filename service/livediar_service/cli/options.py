@@ -1,0 +1,21 @@
+"""Options that several commands share. None means that the flag was not given, so the settings decide."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from livediar.models.catalogue import ModelChoice
+
+Config = Annotated[Path | None, Option(metavar="FILE", help="The settings file, in place of the usual one.")]
+Latency = Annotated[
+    float | None, Option(metavar="SECONDS", help="How long it may listen before deciding, from 0.5 to 5.  [default: 1]")
+]
+Speakers = Annotated[int | None, Option(metavar="N", help="How many people there are, if you know.")]
+ModelsOption = Annotated[
+    ModelChoice | None,
+    Option(case_sensitive=False, help="auto takes the pretrained models if it can, else the built-in one."),
+]
+SpeakerModel = Annotated[Path | None, Option(metavar="FILE", help="A speaker model from `livediar train`.")]
+Url = Annotated[str | None, Argument(help="The daemon's address or pairing link.  [default: your own daemon]")]
+Token = Annotated[str | None, Option(help="Other users can see a flag; LIVEDIAR_TOKEN is safer.")]

@@ -1,0 +1,1 @@
+"""A synthetic conversation, and playing it through the daemon."""

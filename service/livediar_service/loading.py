@@ -1,0 +1,16 @@
+"""The models that the settings ask for."""
+
+from livediar.models.loading import Models, load_models
+from livediar.settings import Settings
+
+
+def models_for(settings: Settings, show_progress: bool = False) -> Models:
+    return load_models(settings.models, settings.model_dir, settings.speaker_model, show_progress)
+
+
+def describe(models: Models) -> list[str]:
+    """A line for each role: its model, and why, if that is a fallback."""
+    return [
+        f"{role} model: {name}" + (f" (because {models.fallbacks[role]})" if role in models.fallbacks else "")
+        for role, name in models.names.items()
+    ]

@@ -1,0 +1,1 @@
+"""The one port: websockets, HTTP, and the guards in front of them."""

@@ -1,0 +1,195 @@
+"""/v1/audio: PCM in, at any pace, and that stream's events back."""
+
+import asyncio
+import secrets
+import time
+from functools import partial
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+from starlette.websockets import WebSocket
+
+from livediar.audio import Samples
+from livediar.audio.convert import Encoding, PcmDecoder
+from livediar.errors import LivediarError
+from livediar.events import StreamEvent
+from livediar.protocol import End, Error, Interruption, Status, StreamEnd, first_fault, parse_writer_message
+from livediar_service import limits
+from livediar_service.daemon import Daemon
+from livediar_service.hub import Subscription
+from livediar_service.scopes import Scope
+from livediar_service.server.delivery import HeartbeatSeconds, RefusedError, converse, count_command, deliver
+from livediar_service.streams.registry import TooManyStreamsError, check_name
+from livediar_service.streams.stream import Hold, Stream
+from livediar_service.waiting import until_first
+
+_SLICE_BYTES = 2**16
+"""A large message is converted piece by piece, so that it does not hold up other streams."""
+
+
+class _Query(BaseModel):
+    rate: int
+    channels: int
+    encoding: Encoding
+    stream: str | None = None
+    live: bool = False
+    heartbeat: HeartbeatSeconds | None = None
+
+
+async def serve_audio(daemon: Daemon, websocket: WebSocket) -> None:
+    await converse(websocket, partial(_take_audio, daemon, websocket))
+
+
+async def _take_audio(daemon: Daemon, websocket: WebSocket) -> None:
+    try:
+        query = _Query.model_validate({key: value for key, value in websocket.query_params.items() if value})
+        decoder = PcmDecoder(query.rate, query.channels, query.encoding)
+        name = check_name(query.stream or f"audio-{secrets.token_hex(3)}")
+        stream = await _claim(daemon, name)
+    except ValidationError as invalid:
+        message = f"{first_fault(invalid)}; declare the format, as in ?rate=16000&channels=1&encoding=s16le"
+        raise RefusedError(Error(code="bad_request", message=message)) from None
+    except LivediarError as error:
+        code: Literal["limit", "bad_request"] = "limit" if isinstance(error, TooManyStreamsError) else "bad_request"
+        raise RefusedError(Error(code=code, message=str(error))) from None
+
+    if not query.live:
+        stream.begin_recording()
+    may_listen = websocket.state.granted == Scope.FULL
+    with daemon.hub.subscribe(name, (StreamEvent,) if may_listen else (StreamEnd,)) as subscription:
+        writer = _Writer(websocket, subscription, stream, decoder, query.live, may_listen)
+        stop_telling = daemon.hub.listen(writer.notice)
+        try:
+            await until_first(
+                deliver(websocket, subscription, writer.receive(), lambda: [writer.status()], query.heartbeat),
+                writer.replaced(),
+            )
+        finally:
+            stop_telling()
+            writer.leave()
+
+
+async def _claim(daemon: Daemon, name: str) -> Stream:
+    """The stream of that name with no writer: a new one, or the one that a writer has left."""
+    while (stream := daemon.streams.get(name)) is not None and stream.remote:
+        if stream.runner.ending:
+            await asyncio.wait([stream.runner.task])
+        elif stream.writer is None:
+            return stream
+        elif stream.writer.is_silent:
+            # A device that has lost its network is back before its old connection is known to be dead.
+            stream.writer.replaced.set()
+            await asyncio.sleep(0.01)
+        else:
+            break
+    if stream is not None or name in daemon.streams.reserved:
+        raise RefusedError(Error(code="busy", message=f"stream {name!r} already has a writer"))
+    if daemon.stopping.is_set():
+        raise RefusedError(Error(code="busy", message="the daemon is stopping"))
+    return daemon.streams.open(name, remote=True)
+
+
+class _Writer:
+    """One connection's hold on a stream."""
+
+    def __init__(
+        self,
+        websocket: WebSocket,
+        subscription: Subscription,
+        stream: Stream,
+        decoder: PcmDecoder,
+        live: bool,
+        may_listen: bool,
+    ) -> None:
+        self._websocket, self._subscription, self._stream = websocket, subscription, stream
+        self._decoder, self._live, self._may_listen = decoder, live, may_listen
+        self._rate = limits.CommandRate()
+        self._refusing_audio = False
+        self._hold = stream.writer = Hold()
+        if live:
+            stream.set_state("starting")
+        if stream.paused or live:
+            subscription.tell(self.status())
+
+    def status(self) -> Status:
+        status = self._stream.status()
+        return status if self._may_listen else status.model_copy(update={"speaking": (), "meeting": None})
+
+    def notice(self, event: StreamEvent) -> None:
+        if event.stream != self._stream.name:
+            return
+        if isinstance(event, StreamEnd):
+            self._subscription.finish()
+        elif isinstance(event, Status) and not self._may_listen:
+            self._subscription.tell(self.status())
+
+    async def replaced(self) -> None:
+        await self._hold.replaced.wait()
+        raise RefusedError(Error(code="busy", message="this connection stalled, and another has taken its stream"))
+
+    async def receive(self) -> None:
+        """Until the client has gone."""
+        while True:
+            try:
+                async with asyncio.timeout(limits.STALLED_WRITER_SECONDS if self._live else None):
+                    message = await self._websocket.receive()
+            except TimeoutError:
+                self._hold.is_silent = True
+                if self._stream.state in ("starting", "listening", "silent"):
+                    self._stream.take_interruption(Interruption(reason="stalled", detail="no audio is arriving"))
+                continue
+            self._hold.is_silent = False
+            if message["type"] == "websocket.disconnect":
+                return
+            if (data := message.get("bytes")) is not None:
+                await self._take_pcm(data)
+            else:
+                self._take_text(message["text"])
+
+    def leave(self) -> None:
+        """A stream that was not ended waits for its writer to come back."""
+        self._stream.writer = None
+        if not self._stream.runner.ending:
+            self._add(self._decoder.flush())
+            self._stream.interrupt("disconnected")
+            self._stream.set_state("disconnected")
+
+    async def _take_pcm(self, data: bytes) -> None:
+        arrived = time.monotonic()
+        for start in range(0, len(data), _SLICE_BYTES):
+            piece = data[start : start + _SLICE_BYTES]
+            try:
+                self._add(self._decoder.push(piece), arrived - self._decoder.seconds(len(data) - start - len(piece)))
+                self._refusing_audio = False
+            except LivediarError as error:
+                self._stream.lose(self._decoder.seconds(len(piece)), "bad_audio")
+                if not self._refusing_audio:
+                    self._answer("bad_audio", error)
+                self._refusing_audio = True
+            if not self._live:
+                await self._stream.runner.backlog.room()
+
+    def _add(self, samples: Samples, at: float | None = None) -> None:
+        if self._live:
+            self._stream.feed(samples, at or time.monotonic())
+        else:
+            self._stream.write(samples)
+
+    def _take_text(self, text: str) -> None:
+        count_command(self._rate)
+        try:
+            if len(text) > limits.TEXT_MESSAGE_BYTES:
+                raise LivediarError(f"a text message may have {limits.TEXT_MESSAGE_BYTES} bytes; send audio as binary")
+            command = parse_writer_message(text)
+        except LivediarError as error:
+            self._answer("bad_message", error)
+            return
+        if not isinstance(command, End):
+            self._stream.take_interruption(command)
+        elif not self._stream.runner.ending:
+            self._add(self._decoder.flush())
+            self._stream.end()
+
+    def _answer(self, code: Literal["bad_message", "bad_audio"], error: LivediarError) -> None:
+        heard = self._stream.runner.heard
+        self._subscription.tell(Error(time=heard, heard=heard, stream=self._stream.name, code=code, message=str(error)))

@@ -1,0 +1,85 @@
+"""/v1/events: `hello`, the replay that was asked for, then events as they happen."""
+
+from datetime import UTC, datetime
+from functools import partial
+
+from pydantic import BaseModel, ValidationError
+from starlette.websockets import WebSocket
+
+from livediar.protocol import Error, Hello, Missed, Status, first_fault
+from livediar_service.daemon import Daemon
+from livediar_service.hub import Subscription
+from livediar_service.limits import CommandRate
+from livediar_service.server.delivery import HeartbeatSeconds, RefusedError, converse, count_command, deliver
+
+
+class _Query(BaseModel):
+    stream: str | None = None
+    since: str | None = None
+    heartbeat: HeartbeatSeconds = 5
+
+
+async def serve_events(daemon: Daemon, websocket: WebSocket) -> None:
+    await converse(websocket, partial(_subscribe, daemon, websocket))
+
+
+async def _subscribe(daemon: Daemon, websocket: WebSocket) -> None:
+    try:
+        query = _Query.model_validate({key: value for key, value in websocket.query_params.items() if value})
+    except ValidationError as invalid:
+        raise RefusedError(Error(code="bad_request", message=first_fault(invalid))) from None
+
+    def statuses() -> list[Status]:
+        return [stream.status() for name, stream in daemon.streams.items() if query.stream in (None, name)]
+
+    # Nothing is awaited from here to the end of the replay, so no event falls between them or comes twice.
+    with daemon.hub.subscribe(query.stream) as subscription:
+        subscription.tell(_hello(daemon, statuses()))
+        if query.since:
+            _replay(daemon, subscription, query.since)
+        receiving = _answer_messages(websocket, subscription)
+        await deliver(websocket, subscription, receiving, lambda: statuses() or [_idle(daemon)], query.heartbeat)
+
+
+def _hello(daemon: Daemon, statuses: list[Status]) -> Hello:
+    return Hello(
+        epoch=daemon.hub.epoch,
+        seq=daemon.hub.seq,
+        wall=datetime.now(UTC),
+        latency=daemon.settings.latency,
+        streams=tuple(statuses),
+        **_idle(daemon).model_dump(include={"models", "fallbacks", "recording", "transcribing"}),
+    )
+
+
+def _idle(daemon: Daemon) -> Status:
+    return Status(
+        time=0,
+        heard=0,
+        wall=datetime.now(UTC),
+        state="disconnected",
+        recording=daemon.settings.meetings.record,
+        transcribing=daemon.settings.meetings.transcribe,
+        models=daemon.models.names,
+        fallbacks=daemon.models.fallbacks,
+        problems=daemon.problems,
+    )
+
+
+def _replay(daemon: Daemon, subscription: Subscription, since: str) -> None:
+    epoch, _, seq = since.partition(":")
+    try:
+        events = daemon.hub.replay(epoch, int(seq))
+    except ValueError:
+        raise RefusedError(Error(code="bad_request", message="since: it must be EPOCH:SEQ")) from None
+    if events is None:
+        subscription.tell(Missed(since=since))
+    for event in events or ():
+        subscription.offer(event)
+
+
+async def _answer_messages(websocket: WebSocket, subscription: Subscription) -> None:
+    rate = CommandRate()
+    while (await websocket.receive())["type"] != "websocket.disconnect":
+        count_command(rate)
+        subscription.tell(Error(code="bad_message", message="/v1/events takes no messages; audio goes to /v1/audio"))

@@ -1,0 +1,46 @@
+"""/metrics, in Prometheus's text format."""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Callable
+
+from livediar.audio import RATE
+from livediar_service.daemon import Daemon
+from livediar_service.streams.stream import Stream
+
+CONTENT_TYPE = "text/plain; version=0.0.4"
+
+_PER_STREAM: dict[str, tuple[str, Callable[[Stream], float]]] = {
+    "livediar_stream_listening": ("1 while audio flows", lambda stream: stream.state == "listening"),
+    "livediar_lag_seconds": ("Audio waiting for the CPU", lambda stream: stream.runner.backlog.seconds),
+    "livediar_economy": ("1 while doing less work to keep up", lambda stream: stream.runner.economy),
+    "livediar_audio_seconds_total": ("Audio heard, gaps included", lambda stream: stream.runner.heard),
+    "livediar_dropped_seconds_total": ("Audio lost", lambda stream: stream.dropped / RATE),
+    "livediar_overruns_total": ("Times the sound card lost audio", lambda stream: stream.overruns),
+}
+
+
+def metrics(daemon: Daemon) -> str:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    totals = {
+        "process_cpu_seconds_total": ("CPU time used", time.process_time()),
+        "livediar_peak_memory_bytes": ("The largest resident size so far", peak),
+        "livediar_clients": ("Open websockets", daemon.application.door.clients),
+        "livediar_streams": ("Streams", len(daemon.streams)),
+        "livediar_events_total": ("Events published", daemon.hub.seq),
+        "livediar_dropped_subscribers_total": ("Subscribers dropped as too slow", daemon.hub.dropped_subscribers),
+    }
+    lines = []
+    for name, (meaning, value) in totals.items():
+        lines += [*_heading(name, meaning), f"{name} {float(value)}"]
+    for name, (meaning, measure) in _PER_STREAM.items():
+        lines += _heading(name, meaning)
+        for label, stream in daemon.streams.items():
+            lines.append(f"{name}{{stream={json.dumps(label, ensure_ascii=False)}}} {float(measure(stream))}")
+    return "\n".join(lines) + "\n"
+
+
+def _heading(name: str, meaning: str) -> list[str]:
+    return [f"# HELP {name} {meaning}", f"# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}"]

@@ -1,0 +1,1 @@
+"""Streams: audio in, stamped events out, each stream apart from the others."""

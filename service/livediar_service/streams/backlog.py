@@ -1,0 +1,95 @@
+"""The work that waits for one stream's diariser, in order."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from livediar.audio import RATE, Samples
+
+_STEP = RATE // 2
+"""The most audio in one job, so that a recording pushed at full speed does not keep a worker from live streams."""
+
+
+@dataclass
+class Skip:
+    count: int
+    reason: str
+
+
+@dataclass
+class Call:
+    """Runs on a worker between two blocks of audio."""
+
+    function: Callable[[], Any]
+    result: asyncio.Future[Any] | None = None
+
+
+Job = Samples | Skip | Call
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self.samples = 0
+        self._jobs: deque[Job] = deque()
+        self._filled = asyncio.Event()
+        self._taken = asyncio.Event()
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / RATE
+
+    def add(self, job: Job) -> None:
+        if isinstance(job, np.ndarray):
+            self.samples += len(job)
+            self._jobs.extend(job[start : start + _STEP] for start in range(0, len(job), _STEP))
+        else:
+            self._jobs.append(job)
+        self._filled.set()
+
+    def drop_audio(self, reason: str) -> int:
+        """Replace all waiting audio with a gap of the same length, and return that length."""
+        dropped, self.samples = self.samples, 0
+        jobs, self._jobs = self._jobs, deque()
+        for job in jobs:
+            if not isinstance(job, np.ndarray):
+                self._jobs.append(job)
+            elif self._jobs and isinstance(last := self._jobs[-1], Skip) and last.reason == reason:
+                last.count += len(job)
+            else:
+                self._jobs.append(Skip(len(job), reason))
+        return dropped
+
+    def abandon(self) -> list[Call]:
+        """Empty it, and return the calls that will now never run."""
+        calls = [job for job in self._jobs if isinstance(job, Call)]
+        self._jobs.clear()
+        self.samples = 0
+        self._taken.set()
+        return calls
+
+    async def take(self) -> Job:
+        """The next job. Short blocks that have piled up come as one, which costs less."""
+        while not self._jobs:
+            self._filled.clear()
+            await self._filled.wait()
+        job = self._jobs.popleft()
+        if not isinstance(job, np.ndarray):
+            return job
+        blocks, count = [job], len(job)
+        while self._jobs and isinstance(block := self._jobs[0], np.ndarray) and count + len(block) <= _STEP:
+            self._jobs.popleft()
+            blocks.append(block)
+            count += len(block)
+        self.samples -= count
+        self._taken.set()
+        return np.concatenate(blocks)
+
+    async def room(self) -> None:
+        """Wait until little enough audio is waiting."""
+        while self.samples > 2 * _STEP:
+            self._taken.clear()
+            await self._taken.wait()

@@ -1,0 +1,169 @@
+"""Drives one diariser on the worker threads, and publishes what it decides."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from livediar.audio import Samples
+from livediar.diarizer import Diarizer
+from livediar.errors import LivediarError
+from livediar.events import Event, SpeakerEnd, SpeakerNamed, SpeakerStart, StreamEvent
+from livediar.meeting_events import MeetingEnd, MeetingStart
+from livediar.protocol import Error, StreamEnd, Voice
+from livediar_service.streams.backlog import Backlog, Call, Job, Skip
+from livediar_service.streams.clock import StreamClock
+from livediar_service.streams.shared import Shared
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Action = Callable[[Diarizer], Sequence[Event]]
+
+_QUIET_BEFORE_CHANGE_OVER = 30.0
+
+
+class Runner:
+    """Takes the backlog's jobs one at a time, so the diariser is only ever in one thread."""
+
+    def __init__(self, name: str, shared: Shared, clock: StreamClock, on_new_models: Callable[[], None]) -> None:
+        self.backlog = Backlog()
+        self.models = shared.models
+        self.economy = False
+        self.heard = 0.0
+        self.level: float | None = None
+        self.speaking: dict[str, Voice] = {}
+        self.meeting: str | None = None
+        self.busy_since: float | None = None
+        self.ending = False
+        self._name, self._shared, self._clock, self._on_new_models = name, shared, clock, on_new_models
+        self._last_speech = -math.inf
+        self._loop = asyncio.get_running_loop()
+        self._last_job = Call(list)
+        self._diarizer = Diarizer(self.models, shared.settings.latency, shared.settings.speakers)
+        self._clerk = shared.log.stream(name, clock.wall, self._publish_from_thread, shared.settings.latency)
+        self.task = asyncio.create_task(self._run())
+
+    def submit(self, action: Action) -> None:
+        self.backlog.add(Call(partial(self._act, action)))
+
+    async def apply(self, action: Action) -> None:
+        """Run it after the audio that is waiting, and publish its events."""
+        await self._call(partial(self._act, action))
+
+    async def inspect(self, function: Callable[[Diarizer], T]) -> T:
+        values: list[T] = []
+
+        def look() -> list[StreamEvent]:
+            values.append(function(self._diarizer))
+            return []
+
+        await self._call(look)
+        return values[0]
+
+    def end(self) -> None:
+        if not self.ending:
+            self.ending = True
+            self.submit(Diarizer.flush)
+            self.backlog.add(self._last_job)
+
+    async def _call(self, function: Callable[[], Sequence[StreamEvent]]) -> None:
+        if self.ending:
+            raise LivediarError(f"stream {self._name!r} has ended")
+        call = Call(function, self._loop.create_future())
+        self.backlog.add(call)
+        assert call.result
+        await asyncio.shield(call.result)
+
+    async def _run(self) -> None:
+        try:
+            while (job := await self.backlog.take()) is not self._last_job:
+                await self._do(job)
+                if self.models is not self._shared.models and self._nothing_is_going_on():
+                    await self._change_over()
+        except Exception as error:
+            logger.exception("stream %r failed", self._name)
+            await self._close_after(error)
+        finally:
+            self.ending = True
+            for call in self.backlog.abandon():
+                if call.result:
+                    call.result.set_exception(LivediarError(f"stream {self._name!r} has ended"))
+        await self._work(self._clerk.close)
+        self.publish([StreamEnd(time=self.heard, heard=self.heard)])
+
+    async def _do(self, job: Job) -> None:
+        if isinstance(job, Skip):
+            await self._work(partial(self._act, lambda diarizer: diarizer.skip(job.count, job.reason)))
+        elif not isinstance(job, Call):
+            self._diarizer.economy = self.economy
+            await self._work(partial(self._act, lambda diarizer: diarizer.push(job), job))
+            self.level = round(self._diarizer.level_db, 1)
+        elif job.result is None:
+            await self._work(job.function)
+        else:
+            try:
+                await self._work(job.function)
+            except Exception as error:
+                job.result.set_exception(error)
+            else:
+                job.result.set_result(None)
+
+    async def _work(self, function: Callable[[], Sequence[StreamEvent]]) -> None:
+        self.busy_since = time.monotonic()
+        try:
+            events = await self._loop.run_in_executor(self._shared.workers, function)
+        finally:
+            self.busy_since = None
+        self.heard = self._diarizer.heard
+        self.publish(events)
+
+    def _act(self, action: Action, samples: Samples | None = None) -> Sequence[StreamEvent]:
+        """On a worker. The log takes the events first, so that no subscriber knows more than it does."""
+        events = action(self._diarizer)
+        return self._clerk.take(events, self._diarizer.heard, samples)
+
+    def _nothing_is_going_on(self) -> bool:
+        return not (self.meeting or self.speaking) and self.heard - self._last_speech > _QUIET_BEFORE_CHANGE_OVER
+
+    async def _change_over(self) -> None:
+        models = self._shared.models
+        await self._work(partial(self._act, lambda diarizer: diarizer.change_models(models)))
+        self.models = models
+        self._on_new_models()
+
+    async def _close_after(self, error: Exception) -> None:
+        """The diariser cannot be trusted to flush, so its open turns are ended here."""
+        ends = [
+            SpeakerEnd(time=self.heard, heard=self.heard, confidence=0, **voice.model_dump(exclude={"since"}))
+            for voice in self.speaking.values()
+        ]
+        self.publish([Error(time=self.heard, heard=self.heard, code="failure", message=f"the stream failed: {error}")])
+        await self._work(partial(self._act, lambda _: ends))
+
+    def _publish_from_thread(self, events: Iterable[StreamEvent]) -> None:
+        with suppress(RuntimeError):  # The last words may be transcribed after the loop has closed.
+            self._loop.call_soon_threadsafe(self.publish, events)
+
+    def publish(self, events: Iterable[StreamEvent]) -> None:
+        for event in events:
+            self._note(event)
+            self._shared.hub.publish(event, stream=self._name, wall=self._clock.wall(event.time))
+
+    def _note(self, event: StreamEvent) -> None:
+        match event:
+            case SpeakerStart(speaker=speaker):
+                self.speaking[speaker] = Voice(speaker=speaker, name=event.name, person=event.person, since=event.time)
+            case SpeakerNamed(speaker=speaker) if voice := self.speaking.get(speaker):
+                self.speaking[speaker] = voice.model_copy(update={"name": event.name, "person": event.person})
+            case SpeakerEnd():
+                self.speaking.pop(event.speaker, None)
+                self._last_speech = event.time
+            case MeetingStart():
+                self.meeting = event.meeting
+            case MeetingEnd():
+                self.meeting = None

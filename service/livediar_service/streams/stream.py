@@ -1,0 +1,206 @@
+"""One named stream: takes audio from its source, accounts for what is lost, and says how it is doing."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from livediar.audio import RATE, Samples
+from livediar.diarizer import Diarizer
+from livediar.protocol import Error, Interruption, SourceState, Status
+from livediar_service import limits
+from livediar_service.hub import Listeners
+from livediar_service.streams.backlog import Skip
+from livediar_service.streams.clock import StreamClock
+from livediar_service.streams.runner import Runner
+from livediar_service.streams.shared import Shared
+
+logger = logging.getLogger(__name__)
+
+_ECONOMY_HOLD = 10.0
+_TROUBLE = ("silent", "stalled", "unavailable")
+
+
+@dataclass
+class Hold:
+    """A connection's claim to be a stream's one writer."""
+
+    is_silent: bool = False
+    replaced: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Stream:
+    """Live audio comes through `feed`, which never waits; a recording through `write`, which never drops."""
+
+    def __init__(self, name: str, shared: Shared, paused: bool, remote: bool) -> None:
+        self.name = name
+        self.remote = remote
+        self.paused = paused
+        self.source_state: SourceState = "starting"
+        self.state_since = time.monotonic()
+        self.dropped = 0
+        self.overruns = 0
+        self.pause_changed = asyncio.Event()
+        self.writer: Hold | None = None
+        self._shared = shared
+        self._clock = StreamClock()
+        self._detail: str | None = None
+        self._received = 0
+        self._zeros = 0
+        self._withheld = 0
+        self._break_reason: str | None = None
+        self._behind_at = 0.0
+        self._audio_listeners = Listeners[Samples]()
+        self.runner = Runner(name, shared, self._clock, self.announce)
+        self.apply, self.inspect = self.runner.apply, self.runner.inspect
+
+    @property
+    def state(self) -> SourceState:
+        return "paused" if self.paused else self.source_state
+
+    @property
+    def in_trouble(self) -> bool:
+        return self.state in _TROUBLE
+
+    def listen_audio(self, callback: Callable[[Samples], object]) -> Callable[[], None]:
+        """Call back with each block as it arrives, until the returned function is called."""
+        return self._audio_listeners.add(callback)
+
+    def feed(self, samples: Samples, at: float) -> None:
+        """Take live audio whose last sample was captured at the monotonic time `at`."""
+        if self.paused or self.runner.ending or not len(samples):
+            return
+        if self._break_reason and self._received:
+            missing = self._clock.missing((self._received + len(samples)) / RATE, at)
+            self._skip(round(missing * RATE), self._break_reason)
+        self._break_reason = None
+        self._keep_up()
+        self._add(samples)
+        self._clock.observe(self._received / RATE, at)
+        self._zeros = 0 if samples.any() else self._zeros + len(samples)
+        if self._zeros > limits.SILENT_SECONDS * RATE:
+            self.set_state("silent", "the microphone sends only zeros; check that it is not muted")
+        else:
+            self.set_state("listening")
+
+    def write(self, samples: Samples) -> None:
+        """Take recorded audio. The caller waits for room in the backlog before it writes more."""
+        if self.paused:
+            self._withheld += len(samples)
+        elif not self.runner.ending:
+            self._break_reason = None
+            self._add(samples)
+
+    def lose(self, seconds: float, reason: str) -> None:
+        """Leave a gap for audio that arrived and cannot be used."""
+        if not self.runner.ending:
+            self._skip(round(seconds * RATE), reason)
+
+    def begin_recording(self) -> None:
+        """What `write` gets next counts from now."""
+        self._clock.continue_now(self._received / RATE)
+        self.runner.economy = False
+        self.set_state("listening")
+
+    def interrupt(self, reason: str) -> None:
+        """The audio has broken off. Open turns end now; the next live block shows how long the gap was."""
+        if self._break_reason is None:
+            self.runner.submit(Diarizer.flush)
+        if self._break_reason is None or reason == "paused":
+            self._break_reason = reason
+
+    def take_interruption(self, interruption: Interruption) -> None:
+        """A microphone, here or at a writer, reports a fault."""
+        self.interrupt(interruption.reason)
+        self.overruns += interruption.reason == "overrun"
+        if interruption.reason in ("stalled", "unavailable"):
+            self.set_state(interruption.reason, interruption.detail)
+
+    def set_state(self, state: SourceState, detail: str | None = None) -> None:
+        if (state, detail) == (self.source_state, self._detail):
+            return
+        if state in _TROUBLE and not self.paused:
+            logger.warning("%s: %s", self.name, detail or state)
+        elif state != self.source_state:
+            logger.info("%s: %s", self.name, state)
+        self.source_state, self._detail, self.state_since = state, detail, time.monotonic()
+        self.announce()
+
+    def set_paused(self, paused: bool) -> None:
+        if paused == self.paused:
+            return
+        self.paused = paused
+        if paused:
+            self.interrupt("paused")
+        else:
+            self._skip_withheld()
+        logger.info("%s: %s", self.name, "paused" if paused else "resumed")
+        self.pause_changed.set()
+        self.announce()
+
+    def report(self, message: str) -> None:
+        """Tell everyone why the source has given up."""
+        logger.error("%s: %s", self.name, message)
+        heard = self.runner.heard
+        self.runner.publish([Error(time=heard, heard=heard, code="bad_audio", message=message)])
+
+    def end(self) -> asyncio.Future[None]:
+        """Finish the audio that is waiting, end every turn and publish `stream_end`. The result says when."""
+        self._skip_withheld()
+        self.runner.end()
+        return asyncio.shield(self.runner.task)
+
+    def announce(self) -> None:
+        self._shared.hub.publish(self.status())
+
+    def status(self) -> Status:
+        runner, meetings = self.runner, self._shared.settings.meetings
+        return Status(
+            time=runner.heard,
+            heard=runner.heard,
+            stream=self.name,
+            wall=self._clock.wall(runner.heard),
+            state=self.state,
+            detail=None if self.paused else self._detail,
+            level=runner.level if self.state in ("listening", "silent") else None,
+            lag=runner.backlog.seconds,
+            economy=runner.economy,
+            dropped=self.dropped / RATE,
+            speaking=tuple(runner.speaking.values()),
+            meeting=runner.meeting,
+            recording=meetings.record,
+            transcribing=meetings.transcribe,
+            models=runner.models.names,
+            fallbacks=runner.models.fallbacks,
+            problems=self._shared.problems,
+        )
+
+    def _add(self, samples: Samples) -> None:
+        self._received += len(samples)
+        self.runner.backlog.add(samples)
+        self._audio_listeners.tell(samples)
+
+    def _skip(self, count: int, reason: str) -> None:
+        if count:
+            self._received += count
+            self.dropped += 0 if reason == "paused" else count
+            self.runner.backlog.add(Skip(count, reason))
+
+    def _skip_withheld(self) -> None:
+        self._skip(self._withheld, "paused")
+        self._withheld = 0
+
+    def _keep_up(self) -> None:
+        """When the CPU is too slow, do less work first and drop audio last."""
+        runner, now = self.runner, time.monotonic()
+        lag = runner.backlog.seconds
+        if lag > limits.ECONOMY_LAG:
+            self._behind_at = now
+        economy = lag > limits.ECONOMY_LAG or (runner.economy and now - self._behind_at < _ECONOMY_HOLD)
+        if lag > limits.MAX_LAG:
+            self.dropped += runner.backlog.drop_audio("overload")
+        if economy != runner.economy:
+            runner.economy = economy
+            logger.info("%s: %s", self.name, "the CPU is too slow, so it does less work" if economy else "caught up")
+            self.announce()
