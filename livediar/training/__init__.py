@@ -1,0 +1,1 @@
+"""Training of speaker models. Needs the `train` extra; the daemon never imports it."""

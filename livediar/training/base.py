@@ -1,0 +1,112 @@
+"""Training the streaming network from nothing, on a folder of speakers."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+from rich.progress import Progress
+
+from livediar.errors import LivediarError
+from livediar.training.conversations import Conversations
+from livediar.training.corpus import Speaker, read_sounds, read_speakers
+from livediar.training.export import check_export, save_model, to_onnx
+from livediar.training.trainer import Trainer, best_device
+from livediar.training.validation import Report, Validation
+
+_MOST_HELD_OUT = 60
+_SECONDS_BETWEEN_SAVES = 300
+
+
+@dataclass(frozen=True)
+class Recipe:
+    voices: Path
+    noise: Path | None = None
+    rooms: Path | None = None
+    validation: Path | None = None
+    """Speakers to measure on. Without it a tenth of `voices` is held out."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """How much more often to draw the speakers whose names match a pattern."""
+    window: float = 4.0
+    batch: int = 24
+    seed: int = 0
+    minutes: float = 60.0
+    steps: int | None = None
+    """Replaces `minutes`, and makes the run repeatable."""
+
+
+def sampling_shares(speakers: Sequence[Speaker], weights: Mapping[str, float]) -> list[float]:
+    """A speaker with four times the speech is drawn twice as often."""
+    for pattern in weights:
+        if not any(fnmatchcase(speaker.name, pattern) for speaker in speakers):
+            raise LivediarError(f"no speaker's name matches {pattern!r}")
+    return [
+        math.sqrt(speaker.seconds)
+        * math.prod(w for pattern, w in weights.items() if fnmatchcase(speaker.name, pattern))
+        for speaker in speakers
+    ]
+
+
+def _split(recipe: Recipe, progress: Progress) -> tuple[list[Speaker], list[Speaker]]:
+    """Speakers to train on, and others to validate on."""
+    speakers = read_speakers(recipe.voices, progress)
+    if recipe.validation is not None:
+        unseen = read_speakers(recipe.validation, progress)
+        if shared := {s.name for s in speakers} & {s.name for s in unseen}:
+            raise LivediarError(f"{min(shared)} is in both folders, but validation needs speakers not trained on")
+        return speakers, unseen
+    if len(speakers) < 4:
+        raise LivediarError(f"found {len(speakers)} speakers; 4 are needed, since 2 are held out for validation")
+    shuffled = [speakers[index] for index in np.random.default_rng(recipe.seed).permutation(len(speakers))]
+    held_out = min(max(len(speakers) // 10, 2), _MOST_HELD_OUT)
+    return shuffled[held_out:], shuffled[:held_out]
+
+
+def train_base(recipe: Recipe, out: Path, progress: Progress) -> Report:
+    """Write the model to `out` now and then and at the end. A checkpoint beside it lets the run go on later."""
+    noises, rooms = read_sounds(recipe.noise), read_sounds(recipe.rooms)
+    speakers, unseen = _split(recipe, progress)
+
+    def conversations_of(cast: Sequence[Speaker], weights: Mapping[str, float]) -> Conversations:
+        shares = sampling_shares(cast, weights)
+        return Conversations(
+            cast, shares, noises, rooms, seconds=recipe.window, examples=recipe.batch, seed=recipe.seed
+        )
+
+    training = conversations_of(speakers, recipe.weights)
+    trials = list(map(conversations_of(unseen, {}).batch, range(4)))
+    validate = Validation(unseen, trials)
+    trainer, checkpoint = Trainer(training.classes, recipe.seed), out.with_name(out.name + ".checkpoint")
+    identity = {"speakers": [(s.name, round(s.seconds)) for s in speakers], "seed": recipe.seed}
+    if checkpoint.exists():
+        trainer.resume(checkpoint, identity)
+        progress.print(f"Resuming at step {trainer.steps}, after {trainer.seconds / 60:.1f} minutes")
+    hours = sum(speaker.seconds for speaker in speakers) / 3600
+    progress.print(f"Training on {len(speakers)} speakers, {hours:.1f} h of speech, on the {best_device().type}")
+
+    def done() -> float:
+        return trainer.steps / recipe.steps if recipe.steps else trainer.seconds / (60 * recipe.minutes)
+
+    task = progress.add_task("Training", total=1, completed=done())
+    while True:
+        losses, next_save = [], trainer.seconds + _SECONDS_BETWEEN_SAVES
+        while done() < 1 and trainer.seconds < next_save:
+            started = time.monotonic()
+            loss = trainer.learn(training.batch(trainer.steps), done())
+            trainer.seconds += time.monotonic() - started
+            losses.append((float(loss.voice), float(loss.activity)))
+            progress.update(task, completed=done())
+        trainer.save(checkpoint, identity)
+        report = validate(trainer.network)
+        model = to_onnx(network := deepcopy(trainer.network).cpu())
+        check_export(model, network, trials[0].fbank[:4].flatten(0, 1))
+        save_model(model, out)
+        if losses:
+            voice, activity = np.mean(losses, axis=0)
+            progress.print(f"Step {trainer.steps}: voice loss {voice:.2f}, activity loss {activity:.3f}; {report}")
+        if done() >= 1:
+            return report
