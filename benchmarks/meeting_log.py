@@ -1,0 +1,155 @@
+"""Times the meeting log: a year of meetings over HTTP and the command line, and what logging costs an event."""
+
+import argparse
+import json
+import os
+import random
+import secrets
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from statistics import median
+from urllib.request import ProxyHandler, Request, build_opener
+
+from livediar.endpoint import Endpoint, NoDaemonError, find_endpoint
+from livediar.events import SpeakerEnd, SpeakerStart
+from livediar.meeting_settings import MeetingSettings
+from livediar.settings import Settings
+from livediar.transcripts.formats import Format
+from livediar.transcripts.turns import Turn
+from livediar.transcripts.words import Word
+from livediar_service.meetings.log import MeetingLog
+from livediar_service.store import changes
+from livediar_service.store.database import Folder, connect, transaction
+from livediar_service.store.meeting import Meeting
+from livediar_service.store.words import add_words
+
+COMMAND = [sys.executable, "-m", "livediar_service"]
+NAMES = ["Ada", "Bo", "Chidi", "Dana", "Emre", "Farah", "Gus", "Hana", None, None]
+VOCABULARY = "we could ship the plan on Friday if nobody finds another problem with it".split()  # noqa: SIM905
+
+
+def fill(data_dir: Path, meetings: int, turns_each: int, with_words: bool = False, seed: int = 0) -> list[str]:
+    """Add made-up meetings, spread over the last year, with a turn every 3 s. Returns their ids."""
+    rng, folder = random.Random(seed), Folder(data_dir)
+    ids = [secrets.token_hex(5) for _ in range(meetings)]
+    with closing(connect(folder)) as db, transaction(db):
+        for number, meeting_id in enumerate(ids):
+            started = time.time() - 3 * turns_each - (meetings - 1 - number) * 365 * 86_400 / meetings
+            changes.add_meeting(meeting_id, rng.choice(["boardroom", "kitchen"]), meeting_id, started, db)
+            meeting = Meeting.find(db, meeting_id)
+            assert meeting
+            meeting.update(state="closed", length=3000 * turns_each, title=rng.choice([None, "Planning", "Stand-up"]))
+            cast = {f"S{index}": (name, None) for index, name in enumerate(rng.sample(NAMES, 5), 1)}
+            speakers = rng.choices(list(cast), [8, 5, 3, 2, 1], k=turns_each)
+            turns = [Turn(who, 3000 * at, 3000 * at + rng.randint(400, 2900)) for at, who in enumerate(speakers)]
+            changes.add_turns(meeting, turns, cast)
+            if with_words:
+                # Three words a second of speech.
+                starts = [at / 1000 for turn in turns for at in range(int(turn.start), int(turn.end), 333)]
+                words = [Word(at, at + 0.3, f" {rng.choice(VOCABULARY)}") for at in starts]
+                add_words(meeting, folder.words(meeting_id), words)
+    return ids
+
+
+def report(what: str, action: Callable[[], object], repeats: int = 7) -> None:
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        action()
+        times.append(1000 * (time.perf_counter() - began))
+    print(f"{what:<58}{median(times):8.1f} ms   slowest {max(times):8.1f}", flush=True)
+
+
+@contextmanager
+def daemon(data_dir: Path) -> Iterator[Endpoint]:
+    options = ["--source", "none", "--port", "0", "--models", "builtin"]
+    with subprocess.Popen([*COMMAND, "run", *options], stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None:
+                with suppress(NoDaemonError):
+                    endpoint = find_endpoint(settings=Settings(data_dir=data_dir))
+                    break
+                time.sleep(0.1)
+            else:
+                raise SystemExit("the daemon did not start")
+            yield endpoint
+        finally:
+            process.terminate()
+
+
+def fetch(endpoint: Endpoint, path: str, method: str = "GET", body: object = None) -> None:
+    data = json.dumps(body).encode() if body else None
+    request = Request(f"{endpoint.address}/v1/meetings{path}", data, endpoint.headers, method=method)
+    with build_opener(ProxyHandler({})).open(request) as response:
+        response.read()
+
+
+def run(*arguments: str) -> None:
+    subprocess.run([*COMMAND, "meetings", *arguments], check=True, capture_output=True)
+
+
+def time_reading(data_dir: Path, meetings: int) -> None:
+    ids = fill(data_dir, meetings, 500)
+    [long] = fill(data_dir, 1, 3600)
+    [transcribed] = fill(data_dir, 1, 3600, with_words=True)
+    print(f"{meetings * 500 + 7200:,} turns in {Folder(data_dir).database.stat().st_size / 1e6:.0f} MB")
+    with daemon(data_dir) as endpoint:
+        for what, path in {
+            "the list's first page": "",
+            "its last page": f"?offset={meetings - 100}",
+            "the list for one person": "?person=ada",
+            "the list for someone who is in none": "?person=nobody",
+            "the whole list": "?limit=100000",
+            "a 25-minute meeting": f"/{ids[meetings // 2]}",
+            "a 3-hour meeting": f"/{long}",
+            "a 3-hour meeting with its text": f"/{transcribed}?words=false",
+            "a 3-hour meeting with each word's times": f"/{transcribed}",
+            **{f"that as {kind}": f"/{transcribed}/export?format={kind}" for kind in Format},
+        }.items():
+            report(f"HTTP: {what}", partial(fetch, endpoint, path))
+        edit = {"type": "rename", "speaker": "S1", "name": "Ida"}
+        report("HTTP: renaming a speaker", partial(fetch, endpoint, f"/{long}/edits", "POST", edit))
+        report("HTTP: deleting a meeting", lambda: fetch(endpoint, f"/{ids.pop()}", "DELETE"), 3)
+        report("meetings list, through the daemon", partial(run, "list"), 3)
+    for arguments in (["--help"], ["list"], ["list", "--json"], ["show", long], ["export", long, "--format", "rttm"]):
+        report(f"meetings {' '.join(arguments).replace(long, 'ID')}, with no daemon", partial(run, *arguments), 3)
+
+
+def time_writing(data_dir: Path) -> None:
+    with closing(MeetingLog(data_dir, MeetingSettings())) as log:
+        clerk = log.stream("room", lambda at: datetime.fromtimestamp(1_800_000_000 + at, UTC), print)
+        seconds = iter(range(10**6))
+
+        def turn() -> None:
+            at = next(seconds)
+            began = SpeakerStart(time=at, heard=at, speaker=f"S{at % 4}", confidence=1)
+            clerk.take([began, SpeakerEnd(time=at + 0.9, heard=at + 1, speaker=began.speaker, confidence=1)], at + 1)
+
+        log.settle()
+        report("an event's wait for its commit", turn, 3000)
+        with closing(sqlite3.connect(Folder(data_dir).database)) as db:
+            db.execute("BEGIN EXCLUSIVE")
+            report("an event's wait while the log is locked", turn, 3000)
+        report("catching up on those 3000 turns", log.settle, 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--meetings", type=int, default=4000, help="how many meetings of 500 turns (default 4000)")
+    meetings = parser.parse_args().meetings
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["LIVEDIAR_DATA_DIR"] = folder
+        time_reading(Path(folder), meetings)
+        time_writing(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""Whisper, run by faster-whisper on this device."""
+
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from livediar.errors import LivediarError
+from livediar.meeting_settings import TranscriptionSettings
+from livediar.models.catalogue import default_folder
+from livediar.transcription.passages import Passage
+from livediar.transcripts.words import Word
+
+_PEAK = 0.5
+_MOST_TOKENS_A_SECOND = 12  # Far more than anyone says; it ends the loops that Whisper falls into.
+
+
+class Recogniser:
+    """Loads its model when first needed, on the thread that needs it."""
+
+    def __init__(self, settings: TranscriptionSettings, model_folder: Path | None = None, threads: int = 0) -> None:
+        if find_spec("faster_whisper") is None:
+            raise LivediarError("transcription needs faster-whisper: install livediar with the [transcribe] extra")
+        self._settings = settings
+        self._folder = model_folder or default_folder()
+        self._threads = threads
+        self._model: Any = None
+
+    def load(self) -> None:
+        if self._model is not None:
+            return
+        from faster_whisper import WhisperModel
+
+        try:
+            model = WhisperModel(self._locate(), device="cpu", compute_type="int8", cpu_threads=self._threads)
+        except Exception as error:  # The hub, the network and CTranslate2 each have kinds of their own.
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+            raise LivediarError(f"cannot load the transcription model {self._settings.model!r}: {cause}") from error
+        if self._language() not in (None, *model.supported_languages):
+            raise LivediarError(
+                f"transcription.language: the model does not know {self._settings.language!r}; give a code such as en"
+            )
+        self._model = model
+
+    def recognise(self, passage: Passage) -> list[Word]:
+        """Its words, with times counted as the passage's start is."""
+        self.load()
+        # Whisper does not level its input, and a far microphone is quiet.
+        samples = passage.samples - passage.samples.mean()
+        segments, _ = self._model.transcribe(
+            samples * (_PEAK / max(float(np.abs(samples).max()), 1e-3)),
+            language=self._language(),
+            word_timestamps=True,
+            without_timestamps=True,
+            condition_on_previous_text=False,
+            temperature=(0.0, 0.4),
+            max_new_tokens=16 + int(_MOST_TOKENS_A_SECOND * (passage.end - passage.start)),
+        )
+
+        def at(seconds: float) -> float:
+            return round(min(passage.start + float(seconds), passage.end), 3)
+
+        return [Word(at(word.start), at(word.end), word.word) for segment in segments for word in segment.words]
+
+    def _language(self) -> str | None:
+        """Whisper has no regions: en-GB is en."""
+        return (self._settings.language or "").strip().lower().replace("_", "-").partition("-")[0] or None
+
+    def _locate(self) -> str:
+        """A folder that the user gave or filled, else the copy from an earlier download, else a download."""
+        from faster_whisper import download_model
+
+        name = self._settings.model
+        for folder in (Path(name).expanduser(), self._folder / f"whisper-{name}"):
+            if (folder / "model.bin").is_file():
+                return str(folder)
+        if name.startswith(("/", ".", "~")):
+            raise FileNotFoundError("that folder has no model.bin; ct2-transformers-converter makes one")
+        cache = str(self._folder / "whisper")
+        with suppress(OSError):
+            if (Path(cached := download_model(name, cache_dir=cache, local_files_only=True)) / "model.bin").is_file():
+                return str(cached)
+        return str(download_model(name, cache_dir=cache))

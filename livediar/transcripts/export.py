@@ -1,0 +1,156 @@
+"""A transcript in each format that other programs read."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict
+from datetime import datetime
+from html import escape
+from typing import Any
+
+from livediar.transcripts.formats import Format
+from livediar.transcripts.picture import svg
+from livediar.transcripts.report import html, markdown
+from livediar.transcripts.rttm import format_rttm
+from livediar.transcripts.transcript import Transcript, one_line
+from livediar.transcripts.turns import Turn
+from livediar.transcripts.words import Word, text_of
+
+__all__ = ["Format", "as_data", "export", "from_data", "json_text"]
+
+CUE_LETTERS = 84
+"""Two lines of subtitles."""
+
+
+def export(transcript: Transcript, kind: Format) -> str:
+    return _WRITERS[kind](transcript)
+
+
+def as_data(transcript: Transcript, with_words: bool = True) -> dict[str, Any]:
+    """What the JSON format holds."""
+    turns = []
+    for turn, words in transcript.said:
+        entry: dict[str, object] = {"speaker": turn.speaker, "start": round(turn.start, 3), "end": round(turn.end, 3)}
+        if wall := transcript.wall(turn.start):
+            entry["wall"] = wall.isoformat(timespec="milliseconds")
+        if words:
+            entry["text"] = text_of(words)
+        turns.append(entry)
+    started = transcript.wall(0)
+    data = {
+        "title": transcript.title,
+        "started": started and started.isoformat(timespec="milliseconds"),
+        "duration": round(transcript.length, 3),
+        "speakers": [
+            {"id": speaker, "name": transcript.names.get(speaker)}
+            | {figure: round(value, 3) for figure, value in asdict(talk).items()}
+            for speaker, talk in transcript.talks.items()
+        ],
+        "turns": turns,
+    }
+    if with_words:
+        data["words"] = [
+            {"speaker": turn.speaker, "start": word.start, "end": word.end, "text": word.text}
+            for turn, words in transcript.said
+            for word in words
+        ]
+    return data
+
+
+def from_data(data: Mapping[str, Any]) -> Transcript:
+    """The transcript that `as_data` describes, with its wall clock from the start alone."""
+    return Transcript(
+        title=data["title"] or "Meeting",
+        turns=[Turn(turn["speaker"], turn["start"], turn["end"]) for turn in data["turns"]],
+        names={speaker["id"]: speaker["name"] for speaker in data["speakers"] if speaker["name"]},
+        duration=data["duration"],
+        words=[Word(word["start"], word["end"], word["text"]) for word in data.get("words", ())],
+        clock=[(0, datetime.fromisoformat(data["started"]).timestamp())] if data["started"] else (),
+    )
+
+
+def json_text(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False) + "\n"
+
+
+def _json(transcript: Transcript) -> str:
+    return json_text({"version": 1} | as_data(transcript))
+
+
+def _rttm(transcript: Transcript) -> str:
+    named = (Turn(transcript.label(turn.speaker), turn.start, turn.end) for turn in transcript.spoken)
+    return format_rttm(one_line(transcript.title), named)
+
+
+def _csv(transcript: Transcript) -> str:
+    table = io.StringIO()
+    rows = csv.writer(table)
+    rows.writerow(["start", "end", "duration", "speaker", "name", "wall", "text"])
+    for turn, words in transcript.said:
+        wall = transcript.wall(turn.start)
+        rows.writerow(
+            [
+                *(f"{seconds:.3f}" for seconds in (turn.start, turn.end, turn.duration)),
+                _cell(turn.speaker),
+                _cell(transcript.names.get(turn.speaker, "")),
+                wall and wall.isoformat(timespec="milliseconds"),
+                _cell(text_of(words)),
+            ]
+        )
+    return table.getvalue()
+
+
+def _cell(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    text = one_line(text)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+
+def _audacity(transcript: Transcript) -> str:
+    return "".join(
+        f"{turn.start:.6f}\t{turn.end:.6f}\t{transcript.label(turn.speaker)}"
+        f"{': ' if words else ''}{one_line(text_of(words))}\n"
+        for turn, words in transcript.said
+    )
+
+
+def _vtt(transcript: Transcript) -> str:
+    cues = []
+    for turn, words in transcript.said:
+        label = escape(transcript.label(turn.speaker), quote=False)
+        voice = f"<v {label}>".replace("-->", "-- >")  # An arrow would start a new cue.
+        # Players do not show a voice tag, so the name stands in the text too.
+        if not transcript.words:
+            cues.append((turn.start, turn.end, f"{voice}{label}"))
+        for line in _lines(words):
+            text = escape(one_line(text_of(line)), quote=False)
+            cues.append((line[0].start, max(line[-1].end, line[0].start + 0.2), f"{voice}{label}: {text}"))
+    return "WEBVTT\n" + "".join(f"\n{_stamp(start)} --> {_stamp(end)}\n{text}\n" for start, end, text in sorted(cues))
+
+
+def _lines(words: list[Word]) -> Iterator[list[Word]]:
+    first = letters = 0
+    for index, word in enumerate(words):
+        letters += len(word.text)
+        sentence_ends = word.text.endswith((".", "?", "!")) and letters > CUE_LETTERS / 3
+        if index + 1 == len(words) or sentence_ends or letters + len(words[index + 1].text) > CUE_LETTERS:
+            yield words[first : index + 1]
+            first, letters = index + 1, 0
+
+
+def _stamp(seconds: float) -> str:
+    minutes, millis = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{millis / 1000:06.3f}"
+
+
+_WRITERS: dict[Format, Callable[[Transcript], str]] = {
+    Format.RTTM: _rttm,
+    Format.JSON: _json,
+    Format.CSV: _csv,
+    Format.VTT: _vtt,
+    Format.AUDACITY: _audacity,
+    Format.MARKDOWN: markdown,
+    Format.HTML: html,
+    Format.SVG: svg,
+}

@@ -1,0 +1,100 @@
+"""A transcript for people to read: Markdown minutes and an HTML report."""
+
+import re
+from html import escape
+
+from livediar.transcripts.picture import colours, svg
+from livediar.transcripts.transcript import Transcript, clock_face, one_line
+
+HEADINGS = ("Speaker", "Talk time", "Share", "Turns", "Interruptions", "Interrupted", "Longest monologue")
+
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]#|~$]")
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
+h1 { margin-bottom: 0; overflow-wrap: anywhere }
+h1 + p, time { color: #666 }
+.wide { overflow-x: auto; margin: 1.5rem 0 }
+svg { min-width: 40rem }
+table { border-collapse: collapse; width: 100% }
+th, td { padding: .4rem .6rem; border-bottom: 1px solid #ddd; text-align: right; font-variant-numeric: tabular-nums }
+th:first-child, td:first-child { text-align: left }
+.turn { border-left: 4px solid; padding-left: .8rem; margin: .7rem 0; overflow-wrap: anywhere }
+time { font-size: .85em; margin: 0 .4em }
+"""
+
+
+def subtitle(transcript: Transcript) -> str:
+    """When, in local time, how long and how many."""
+    started, count = transcript.wall(0), len(transcript.talks)
+    when = f"{started.astimezone():%A %Y-%m-%d %H:%M %Z}, " if started else ""
+    return f"{when}{clock_face(transcript.length)} long, {count} speaker{'' if count == 1 else 's'}"
+
+
+def figures(transcript: Transcript) -> list[list[str]]:
+    """The rows under `HEADINGS`."""
+    return [
+        [
+            transcript.label(speaker),
+            clock_face(round(talk.talk_time)),
+            f"{talk.share:.0%}",
+            *map(str, (talk.turns, talk.interruptions, talk.interrupted)),
+            clock_face(round(talk.longest_monologue)),
+        ]
+        for speaker, talk in transcript.talks.items()
+    ]
+
+
+def markdown(transcript: Transcript) -> str:
+    table = [HEADINGS, ["---", *["---:"] * (len(HEADINGS) - 1)], *figures(transcript)]
+    blocks = [
+        f"# {_literal(transcript.title)}",
+        subtitle(transcript),
+        "\n".join(f"| {' | '.join(map(_literal, row))} |" for row in table),
+        f"## {_section(transcript)}",
+    ]
+    for turn, text in transcript.paragraphs():
+        when = f"({clock_face(turn.start)}): {_literal(text)}" if text else _span(turn.start, turn.end)
+        blocks.append(f"**{_literal(transcript.label(turn.speaker))}** {when}")
+    return "\n\n".join(blocks) + "\n"
+
+
+def html(transcript: Transcript) -> str:
+    title = escape(one_line(transcript.title))
+    colour = colours(transcript)
+    head = "".join(f'<th scope="col">{heading}</th>' for heading in HEADINGS)
+    rows = "\n".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in figures(transcript))
+    paragraphs = "\n".join(
+        f'<p class="turn" style="border-color: {colour[turn.speaker]}"><b>{escape(transcript.label(turn.speaker))}</b>'
+        f" <time>{clock_face(turn.start) if text else _span(turn.start, turn.end)}</time> {escape(text)}</p>"
+        for turn, text in transcript.paragraphs()
+    )
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{_STYLE}</style>
+<h1>{title}</h1>
+<p>{subtitle(transcript)}</p>
+<div class="wide">{svg(transcript)}</div>
+<div class="wide"><table>
+<tr>{head}</tr>
+{rows}
+</table></div>
+<h2>{_section(transcript)}</h2>
+{paragraphs}
+</html>
+"""
+
+
+def _section(transcript: Transcript) -> str:
+    return "Transcript" if transcript.words else "Turns"
+
+
+def _span(start: float, end: float) -> str:
+    return f"{clock_face(start)} to {clock_face(end)}"
+
+
+def _literal(text: str) -> str:
+    return escape(_MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text)), quote=False)

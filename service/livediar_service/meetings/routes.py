@@ -1,0 +1,99 @@
+"""`/v1/meetings`."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from livediar.errors import LivediarError
+from livediar.transcripts.formats import Format
+from livediar_service.meetings.log import MeetingLog
+from livediar_service.store.archive import NoSuchMeetingError
+from livediar_service.store.requests import EDIT, Query, Start, Stop, checked
+
+PAGE = 100
+# What is deleted must not live on in a browser's cache.
+_PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+Handler = Callable[[MeetingLog, Request, bytes], Response]
+
+
+def routes(log: MeetingLog) -> list[Route]:
+    table: list[tuple[str, str, Handler]] = [
+        ("GET", "", _list),
+        ("GET", "/settings", _settings),
+        ("POST", "/start", _start),
+        ("POST", "/stop", _stop),
+        ("GET", "/{id}", _detail),
+        ("DELETE", "/{id}", _delete),
+        ("GET", "/{id}/export", _export),
+        ("GET", "/{id}/audio", _audio),
+        ("POST", "/{id}/edits", _edit),
+    ]
+    return [Route(f"/v1/meetings{path}", _off_loop(log, handler), methods=[method]) for method, path, handler in table]
+
+
+def _off_loop(log: MeetingLog, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        try:
+            response = await run_in_threadpool(handler, log, request, await request.body())
+        except NoSuchMeetingError as error:
+            raise HTTPException(404, str(error)) from None
+        response.headers.update(_PRIVATE)
+        return response
+
+    return endpoint
+
+
+def _list(log: MeetingLog, request: Request, body: bytes) -> Response:
+    terms = {name: value for name, value in request.query_params.items() if value and name != "token"}
+    return JSONResponse(log.archive.list(checked(Query, {"limit": PAGE} | terms)))
+
+
+def _settings(log: MeetingLog, request: Request, body: bytes) -> Response:
+    return JSONResponse(log.settings.model_dump() | {"problem": log.problem})
+
+
+def _start(log: MeetingLog, request: Request, body: bytes) -> Response:
+    start = checked(Start, body)
+    return JSONResponse(log.archive.entry(log.start(start.stream, start.title)))
+
+
+def _stop(log: MeetingLog, request: Request, body: bytes) -> Response:
+    return JSONResponse(log.archive.entry(log.stop(checked(Stop, body).stream)))
+
+
+def _detail(log: MeetingLog, request: Request, body: bytes) -> Response:
+    with_words = request.query_params.get("words", "").lower() not in ("false", "0")
+    return JSONResponse(log.archive.detail(request.path_params["id"], with_words))
+
+
+def _delete(log: MeetingLog, request: Request, body: bytes) -> Response:
+    log.delete(request.path_params["id"])
+    return Response(status_code=204)
+
+
+def _export(log: MeetingLog, request: Request, body: bytes) -> Response:
+    if (wanted := request.query_params.get("format", "json").lower()) not in list(Format):
+        raise LivediarError(f"there is no format {wanted[:40]!r}; there are {', '.join(Format)}")
+    kind, entry = Format(wanted), log.archive.entry(request.path_params["id"])
+    name = re.sub(r"[^\w-]+", "-", f"{entry['started'][:10]} {entry['title'] or ''} {entry['id']}", flags=re.ASCII)
+    headers = {"Content-Disposition": f'attachment; filename="{name}{kind.suffix}"'}
+    return Response(log.archive.export(entry["id"], kind), media_type=kind.media_type, headers=headers)
+
+
+def _audio(log: MeetingLog, request: Request, body: bytes) -> Response:
+    path = log.archive.audio(request.path_params["id"])
+    if log.archive.entry(request.path_params["id"])["open"] and "range" not in request.headers:
+        # The file may outgrow the length that the header gives.
+        return Response(path.read_bytes(), media_type="audio/ogg", headers={"Accept-Ranges": "bytes"})
+    return FileResponse(path, media_type="audio/ogg")
+
+
+def _edit(log: MeetingLog, request: Request, body: bytes) -> Response:
+    log.edit(request.path_params["id"], checked(EDIT, body))
+    return JSONResponse(log.archive.detail(request.path_params["id"], with_words=False))

@@ -1,0 +1,51 @@
+"""One meeting while it can still change, and the way from its stream's time to its own."""
+
+import math
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from livediar.transcripts.turns import Turn
+from livediar_service.store import changes
+from livediar_service.store.changes import ANONYMOUS, Change, Identity, to_meeting
+from livediar_service.store.meeting import inside, milliseconds
+
+
+@dataclass
+class Sitting:
+    """Times are seconds of the stream. The turns from `begin` to `until` are this meeting's."""
+
+    begin: float
+    last_talk: float
+    until: float = math.inf
+    id: str = field(default_factory=lambda: secrets.token_hex(5))
+    talk: float = 0.0
+    is_announced: bool = False
+    by_command: bool = False
+    wall_offset: float = 0.0
+    """The wall clock less the stream's time, as it was at `begin`, without the clock's steps."""
+    slip: tuple[float, float] = (0.0, 0.0)
+    """When, and how far, the wall clock was last found ahead of that."""
+
+    def add(self, turn: Turn, identities: Mapping[str, Identity]) -> list[Change]:
+        own, who = self._own([turn], identities)
+        self.talk += sum(part.duration for part in own) / 1000
+        return [to_meeting(self.id, changes.add_turns, own, who)] if own else []
+
+    def revise(
+        self, start: float, end: float, turns: Iterable[Turn], identities: Mapping[str, Identity]
+    ) -> list[Change]:
+        start, end = max(start, self.begin), min(end, self.until)
+        if start >= end:
+            return []
+        span = (self.offset(start), self.offset(end))
+        return [to_meeting(self.id, changes.revise, span, *self._own(turns, identities))]
+
+    def offset(self, time: float) -> int:
+        return milliseconds(time) - milliseconds(self.begin)
+
+    def _own(self, turns: Iterable[Turn], identities: Mapping[str, Identity]) -> tuple[list[Turn], dict[str, Identity]]:
+        parts = inside(turns, self.begin, self.until)
+        self.last_talk = max([self.last_talk, *(turn.end for turn in parts)])
+        own = [Turn(turn.speaker, self.offset(turn.start), self.offset(turn.end)) for turn in parts]
+        return own, {turn.speaker: identities.get(turn.speaker, ANONYMOUS) for turn in own}

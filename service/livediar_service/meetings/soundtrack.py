@@ -1,0 +1,114 @@
+"""One stream's audio on its way to the recording and the recogniser, for those who opted in."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from livediar.audio import RATE, Samples
+from livediar.audio.ring import Ring
+from livediar.events import SpeakerEnd, SpeakerMerged, SpeakerStart, StreamEvent
+from livediar.meeting_events import Said
+from livediar.transcription.passages import next_passage
+from livediar.transcripts.transcript import Transcript
+from livediar.transcripts.turns import Turn
+from livediar.transcripts.words import Word
+from livediar_service.meetings.scribe import Scribe
+from livediar_service.meetings.sitting import Sitting
+from livediar_service.store.changes import Identity
+from livediar_service.store.meeting import inside
+from livediar_service.store.recordings import Recordings
+
+TAPE_SECONDS = 45
+"""Covers the longest passage, and the start of a meeting that is only found to be one afterwards."""
+SHORTEST_PASSAGE = 5.0
+TAIL = 1.0
+"""Seconds of audio that are kept after a meeting's last turn."""
+_STEP = RATE // 2
+
+
+class Soundtrack:
+    def __init__(
+        self,
+        recordings: Recordings | None,
+        scribe: Scribe | None,
+        publish: Callable[[list[StreamEvent]], object],
+        latency: float,
+    ) -> None:
+        self._recordings, self._scribe, self._publish, self._latency = recordings, scribe, publish, latency
+        self._tape = Ring(TAPE_SECONDS * RATE)
+        self._recorded = 0
+        self._transcribed = 0.0
+        self._next_look = 0
+        self._began: dict[str, float] = {}
+        self._turns: list[Turn] = []
+
+    def hear(self, heard: float, samples: Samples) -> None:
+        """A gap is only filled in here, when audio follows it, so what came before it is used up first."""
+        if (position := round(heard * RATE) - len(samples)) > self._tape.end:
+            self._tape.skip_to(position)
+        self._tape.extend(samples)
+
+    def apply(self, event: StreamEvent) -> None:
+        """Keep the live turns that are still on the tape."""
+        match event:
+            case SpeakerStart():
+                self._began[event.speaker] = event.time
+            case SpeakerEnd() if event.speaker in self._began:
+                self._turns = [turn for turn in self._turns if turn.end > event.time - TAPE_SECONDS]
+                self._turns.append(Turn(event.speaker, self._began.pop(event.speaker), event.time))
+            case SpeakerMerged():
+                self._turns = [replace(t, speaker=event.into) if t.speaker == event.from_ else t for t in self._turns]
+
+    def follow(self, sitting: Sitting, identities: Mapping[str, Identity], paused: bool) -> None:
+        """Pass on what has gathered. When the audio has `paused`, a passage does not wait for more."""
+        if paused or self._tape.end >= self._next_look:
+            self._next_look = self._tape.end + _STEP
+            self.record(sitting)
+            self._transcribe(sitting, identities, self._tape.end / RATE - (0 if paused else self._latency), paused)
+
+    def finish(self, sitting: Sitting, end: float, identities: Mapping[str, Identity]) -> None:
+        if not sitting.is_announced:
+            if self._recordings:
+                self._recordings.discard(sitting.id)
+            return
+        self.record(sitting)
+        self._transcribe(sitting, identities, end + (0 if self._began else TAIL), last=True)
+        if self._recordings:
+            runs_on = self._tape.end / RATE > end + TAIL
+            self._recordings.finish(sitting.id, end + TAIL - sitting.begin if runs_on else None)
+        self._recorded = 0
+
+    def record(self, sitting: Sitting) -> None:
+        tape, begin = self._tape, round(sitting.begin * RATE)
+        start = max(self._recorded, begin, tape.end - tape.capacity)
+        if self._recordings and start < tape.end:
+            self._recordings.add(sitting.id, start - begin, tape.rows(start, tape.end).copy())
+            self._recorded = tape.end
+
+    def _transcribe(self, sitting: Sitting, identities: Mapping[str, Identity], known: float, last: bool) -> None:
+        if not self._scribe:
+            return
+        turns = [*self._turns, *(Turn(speaker, since, known) for speaker, since in self._began.items())]
+        self._transcribed = max(self._transcribed, sitting.begin)
+        while passage := next_passage(self._tape, turns, self._transcribed, known, SHORTEST_PASSAGE, last):
+            self._transcribed = passage.end
+            own = inside(turns, passage.start, passage.end)
+            names = {speaker: name for speaker, (name, _) in identities.items() if name}
+            self._scribe.submit(sitting, passage, partial(self._tell, sitting.id, Transcript("", own, names)))
+
+    def _tell(self, meeting: str, spoken: Transcript, words: list[Word]) -> None:
+        """Runs on the scribe's thread."""
+        heard = self._tape.end / RATE
+        said: list[StreamEvent] = [
+            Said(
+                time=turn.start,
+                end=turn.end,
+                heard=heard,
+                meeting=meeting,
+                speaker=turn.speaker,
+                name=spoken.names.get(turn.speaker),
+                text=text,
+            )
+            for turn, text in replace(spoken, words=words).paragraphs()
+        ]
+        self._publish(said)

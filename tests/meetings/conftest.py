@@ -1,0 +1,21 @@
+import pytest
+
+from meeting_logs import Room
+
+
+@pytest.fixture
+def make_room(tmp_path):
+    rooms = []
+
+    def make(**settings):
+        rooms.append(Room(tmp_path / "data", **settings))
+        return rooms[-1]
+
+    yield make
+    for room in rooms:
+        room.log.close()
+
+
+@pytest.fixture
+def room(make_room):
+    return make_room()
