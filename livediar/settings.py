@@ -1,6 +1,7 @@
 """Settings: a flag beats `LIVEDIAR_*` in the environment, which beats the TOML file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -32,6 +33,20 @@ def _split_at(separator: str) -> BeforeValidator:
     )
 
 
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+def _one_word(token: str) -> str:
+    if not re.fullmatch(r"[!-~]+", token):
+        raise ValueError("it should be ASCII, without spaces")
+    return token
+
+
+Number = Annotated[float, BeforeValidator(_not_a_switch)]
+Count = Annotated[int, BeforeValidator(_not_a_switch)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 Names = Annotated[tuple[Annotated[str, BeforeValidator(_lower)], ...], _split_at(",")]
 
@@ -42,24 +57,24 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     source: Annotated[tuple[str, ...], _split_at(";")] = ("mic",)
-    latency: float = Field(default=1.0, ge=0.5, le=5)
-    speakers: int | None = Field(default=None, ge=1)
+    latency: Number = Field(default=1.0, ge=0.5, le=5)
+    speakers: Count | None = Field(default=None, ge=1)
     models: Annotated[ModelChoice, BeforeValidator(_lower)] = ModelChoice.AUTO
     speaker_model: UserPath | None = None
     model_dir: UserPath | None = None
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("livediar"))
 
     host: str = Field(default="127.0.0.1", min_length=1)
-    port: int = Field(default=8765, ge=0, le=65535)
+    port: Count = Field(default=8765, ge=0, le=65535)
     tls_cert: UserPath | None = None
     tls_key: UserPath | None = None
     plain_text: bool = False
     allowed_hosts: Names = ()
     allowed_origins: Names = ()
-    max_streams: int = Field(default=128, ge=1)
-    max_clients: int = Field(default=1000, ge=1)
+    max_streams: Count = Field(default=128, ge=1)
+    max_clients: Count = Field(default=1000, ge=1)
 
-    token: str | None = Field(default=None, pattern=r"^[!-~]+$", repr=False)
+    token: Annotated[str, AfterValidator(_one_word)] | None = Field(default=None, repr=False)
     token_file: UserPath | None = None
     url: str | None = None
 
@@ -123,7 +138,9 @@ def _from_file(config: Path | None) -> Iterator[_Given]:
         if key in seen:
             raise LivediarError(f"{path}: {key} is set twice")
         seen.add(key)
-        yield key, value, str(path)
+        # A service's working folder is not where its owner wrote the file.
+        is_path = key in _PATH_KEYS and isinstance(value, str)
+        yield key, path.parent / Path(str(value)).expanduser() if is_path else value, str(path)
 
 
 def _flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
@@ -166,4 +183,5 @@ def setting_keys() -> list[str]:
 
 
 _KEYS = setting_keys()
+_PATH_KEYS = ("data_dir", "model_dir", "speaker_model", "tls_cert", "tls_key", "token_file")
 _KEYS_BY_VARIABLE = {key.replace(".", "_"): key for key in _KEYS}

@@ -104,6 +104,23 @@ def start_daemon(tmp_path_factory):
         daemon.close()
 
 
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    """One plain daemon for a whole module, with a data folder of its own."""
+    folder = tmp_path_factory.mktemp("daemon")
+    process = DaemonProcess(folder, env={"LIVEDIAR_DATA_DIR": folder / "data"})
+    try:
+        yield process.wait_until_ready()
+    finally:
+        process.close()
+
+
+@pytest.fixture(scope="session")
+def mid_turn(conversation):
+    """The conversation, cut off while its first speaker talks."""
+    return conversation[: 4 * 16000]
+
+
 @pytest.fixture
 def pulse():
     with Pulse.or_skip() as server:

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import dedent
 from urllib.error import HTTPError
 from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
@@ -15,7 +16,9 @@ from websockets.sync.client import connect
 
 from livediar.client import request
 from livediar.endpoint import NoDaemonError, find_endpoint
+from livediar.protocol import parse_server_message
 from livediar.settings import Settings
+from livediar.transcripts.timeline import Timeline
 
 COMMAND = [sys.executable, "-m", "livediar_service"]
 PATIENCE = 60
@@ -30,6 +33,17 @@ def wait_for(condition, timeout=PATIENCE):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
     return result
+
+
+def of_type(events, *types):
+    return [event for event in events if event["type"] in types]
+
+
+def timeline_of(events):
+    timeline = Timeline()
+    for event in events:
+        timeline.apply(parse_server_message(json.dumps(event)))
+    return timeline
 
 
 class Socket:
@@ -113,15 +127,16 @@ class Client:
 
 
 class DaemonProcess(Client):
-    """By default it has no source, the built-in model and a free port."""
+    """By default it has no source, the built-in model and a free port. `fault` is Python that runs in it first."""
 
-    def __init__(self, folder, args=(), env=None, stdin=subprocess.DEVNULL):
+    def __init__(self, folder, args=(), env=None, stdin=subprocess.DEVNULL, fault=None):
         defaults = {"LIVEDIAR_SOURCE": "none", "LIVEDIAR_MODELS": "builtin", "LIVEDIAR_PORT": "0"}
         self.env = defaults | os.environ | {name: str(value) for name, value in (env or {}).items()}
         self.data_dir = Path(self.env["LIVEDIAR_DATA_DIR"])
         self._log = folder / "daemon.log"
         with self._log.open("wb") as log:
-            command = [*COMMAND, "run", *map(str, args)]
+            program = [sys.executable, "-c", f"{dedent(fault)}\nimport livediar_service.__main__"] if fault else COMMAND
+            command = [*program, "run", *map(str, args)]
             self.process = subprocess.Popen(command, env=self.env, stdin=stdin, stdout=log, stderr=log)
 
     def wait_until_ready(self):

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import replace
 
+from livediar.diarizer import Diarizer
 from livediar.settings import Settings
 from livediar.transcription.whisper import Recogniser
 from livediar_service import data_folder
@@ -52,6 +53,7 @@ def run_daemon(
         bound = own_endpoint(settings, listener.getsockname()[1])
 
         models = models_for(settings, show_progress=True)
+        Diarizer(models, settings.latency, settings.speakers)  # What it refuses, it should refuse at the start.
         for line in describe(models):
             logger.info("%s", line)
         transcribing = settings.meetings.transcribe

@@ -10,15 +10,15 @@ from livediar_service.waiting import call_detached
 
 logger = logging.getLogger(__name__)
 
-_FIRST_RETRY, _LAST_RETRY = 15.0, 3600.0
+FIRST_RETRY, LAST_RETRY = 15.0, 3600.0
 
 
 async def retry_models(daemon: Daemon) -> None:
     """After a fallback, keep trying for the pretrained models: at boot the network is often not up yet."""
-    delay = _FIRST_RETRY
+    delay = FIRST_RETRY
     while daemon.models.fallbacks:
         await asyncio.sleep(delay)
-        delay = min(2 * delay, _LAST_RETRY)
+        delay = min(2 * delay, LAST_RETRY)
         try:
             models = await call_detached(lambda: models_for(daemon.settings))
         except (LivediarError, OSError) as error:

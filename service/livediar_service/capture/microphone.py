@@ -21,7 +21,7 @@ _COMMAND = (sys.executable, "-P", recorder.__file__)
 _OPEN_SECONDS = 15.0
 _STALL_SECONDS = 3.0
 _FIRST_RETRY, _LAST_RETRY = 0.5, 10.0
-_FIRST_ZEROS, _LAST_ZEROS = 30.0, 600.0
+FIRST_ZEROS, LAST_ZEROS = 30.0, 600.0
 """Seconds of zeros before reopening. It is slow to do so, as a muted or noise-gated microphone is not broken."""
 
 
@@ -47,7 +47,7 @@ def input_devices() -> list[str]:
 
 async def listen(device: str | None) -> AsyncGenerator[Block | Interruption, None]:
     """Yield blocks, and an `Interruption` wherever audio is missing. Closing the generator releases the microphone."""
-    retry, patience = _FIRST_RETRY, _FIRST_ZEROS
+    retry, patience = _FIRST_RETRY, FIRST_ZEROS
     while True:
         try:
             async with _recording(device) as (output, decoder):
@@ -61,8 +61,8 @@ async def listen(device: str | None) -> AsyncGenerator[Block | Interruption, Non
                         yield Interruption(reason="overrun")
                     yield Block(samples, at)
                     retry = _FIRST_RETRY
-                    zeros, patience = (0, _FIRST_ZEROS) if samples.any() else (zeros + len(samples), patience)
-            patience = min(2 * patience, _LAST_ZEROS)
+                    zeros, patience = (0, FIRST_ZEROS) if samples.any() else (zeros + len(samples), patience)
+            patience = min(2 * patience, LAST_ZEROS)
             yield Interruption(reason="silent")
             continue
         except NoPortAudioError:

@@ -46,13 +46,13 @@ class SiteGuard:
         headers = HTTPConnection(connection).headers
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         answer = self._app
-        if not self._is_own(host):
+        if not self.is_own(host):
             answer = refusal(403, f"the host {host[:100]!r} is not in allowed_hosts")
         elif origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}", *self._origins):
             answer = refusal(403, f"the origin {origin[:100]!r} is not in allowed_origins")
         await answer(connection, receive, send)
 
-    def _is_own(self, host: str) -> bool:
+    def is_own(self, host: str) -> bool:
         try:
             name = urlsplit(f"//{host}").hostname or ""
             # Rebinding needs a name, so on a network any numeric address will do.
