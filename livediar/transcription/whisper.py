@@ -14,11 +14,13 @@ from livediar.transcription.passages import Passage
 from livediar.transcripts.words import Word
 
 _PEAK = 0.5
+_TELLS_LANGUAGE = 4.0  # Seconds. A shorter passage is taken to be in the language of the one before.
+_WORTH_ANOTHER_PASS = 1.5  # Seconds of a passage left over after its last word.
 _MOST_TOKENS_A_SECOND = 12  # Far more than anyone says; it ends the loops that Whisper falls into.
 
 
 class Recogniser:
-    """Loads its model when first needed, on the thread that needs it."""
+    """Loads its model when first needed."""
 
     def __init__(self, settings: TranscriptionSettings, model_folder: Path | None = None, threads: int = 0) -> None:
         if find_spec("faster_whisper") is None:
@@ -27,6 +29,7 @@ class Recogniser:
         self._folder = model_folder or default_folder()
         self._threads = threads
         self._model: Any = None
+        self._last_language: str | None = None
 
     def load(self) -> None:
         if self._model is not None:
@@ -49,20 +52,29 @@ class Recogniser:
         self.load()
         # Whisper does not level its input, and a far microphone is quiet.
         samples = passage.samples - passage.samples.mean()
-        segments, _ = self._model.transcribe(
+        seconds = passage.end - passage.start
+        segments, about = self._model.transcribe(
             samples * (_PEAK / max(float(np.abs(samples).max()), 1e-3)),
-            language=self._language(),
+            language=self._language() or (self._last_language if seconds < _TELLS_LANGUAGE else None),
             word_timestamps=True,
             without_timestamps=True,
             condition_on_previous_text=False,
             temperature=(0.0, 0.4),
-            max_new_tokens=16 + int(_MOST_TOKENS_A_SECOND * (passage.end - passage.start)),
+            max_new_tokens=16 + int(_MOST_TOKENS_A_SECOND * seconds),
         )
+        if seconds >= _TELLS_LANGUAGE:
+            self._last_language = about.language
 
-        def at(seconds: float) -> float:
-            return round(min(passage.start + float(seconds), passage.end), 3)
+        def at(time: float) -> float:
+            return round(min(passage.start + float(time), passage.end), 3)
 
-        return [Word(at(word.start), at(word.end), word.word) for segment in segments for word in segment.words]
+        words: list[Word] = []
+        for segment in segments:
+            words += (Word(at(word.start), at(word.end), word.word) for word in segment.words)
+            # Asked for more, Whisper listens again to what follows the last word, and fills it with "Thank you."
+            if words and passage.end - words[-1].end < _WORTH_ANOTHER_PASS:
+                break
+        return words
 
     def _language(self) -> str | None:
         """Whisper has no regions: en-GB is en."""

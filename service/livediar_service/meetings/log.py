@@ -39,7 +39,7 @@ class MeetingLog:
         self._id = secrets.token_hex(6)
         self._run_numbers = count()
         self._steps = StepWatch(self._shift_clock)
-        self._scribe = Scribe(recogniser, self._writer, folder) if recogniser else None
+        self.scribe = Scribe(recogniser, self._writer, folder) if recogniser else None
         self._clerks: dict[str, Clerk] = {}
         self._retention_problem: str | None = None
         self._closing = Event()
@@ -48,7 +48,7 @@ class MeetingLog:
 
     @property
     def problem(self) -> str | None:
-        words = self._scribe.problem if self._scribe else None
+        words = self.scribe.problem if self.scribe else None
         return self._writer.problem or self.archive.recordings.problem or words or self._retention_problem
 
     def notice(self) -> str:
@@ -74,7 +74,7 @@ class MeetingLog:
     ) -> Clerk:
         """A clerk for one diariser. `publish` takes the events that arise between its steps, on any thread."""
         recordings = self.archive.recordings if self.settings.record else None
-        soundtrack = Soundtrack(recordings, self._scribe, publish, latency) if recordings or self._scribe else None
+        soundtrack = Soundtrack(recordings, self.scribe, publish, latency) if recordings or self.scribe else None
         run = Run(f"{self._id}-{next(self._run_numbers)}", name, wall_at, publish)
         self._clerks[run.id] = Clerk(run, self.settings, self._writer, self._steps, soundtrack)
         return self._clerks[run.id]
@@ -126,8 +126,8 @@ class MeetingLog:
         self._keeper.join()
         for clerk in self._running():
             clerk.close()
-        if self._scribe:
-            self._scribe.close()
+        if self.scribe:
+            self.scribe.close()
         self.archive.recordings.close()
         self._writer.close()
 

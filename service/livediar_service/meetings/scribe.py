@@ -1,13 +1,13 @@
-"""Recognises every stream's passages on one thread, which gets only the CPU that the diariser leaves."""
+"""Has every stream's passages recognised in turn, and files the words."""
 
-import os
-import sys
+import logging
 from collections.abc import Callable
-from contextlib import suppress
 from queue import SimpleQueue
-from threading import Lock, Thread, get_native_id
+from threading import Lock, Thread
 
+from livediar.audio import RATE
 from livediar.errors import LivediarError
+from livediar.transcription.apart import RecogniserProcess
 from livediar.transcription.passages import Passage
 from livediar.transcription.whisper import Recogniser
 from livediar.transcripts.words import Word
@@ -17,19 +17,21 @@ from livediar_service.store.database import Folder
 from livediar_service.store.words import add_words
 from livediar_service.store.writer import Writer
 
-LONGEST_BACKLOG = 1800.0
-"""Seconds of speech that may wait, in 115 MB. What comes on top gets no words."""
-NICENESS = 10
+LONGEST_BACKLOG = 1800 * RATE
+"""Samples that may wait: half an hour, in 115 MB. What comes on top gets no words."""
 
 Tell = Callable[[list[Word]], object]
+
+logger = logging.getLogger(__name__)
 
 
 class Scribe:
     def __init__(self, recogniser: Recogniser, writer: Writer, folder: Folder) -> None:
         self.problem: str | None = None
-        self._recogniser, self._writer, self._folder = recogniser, writer, folder
+        self.recogniser = RecogniserProcess(recogniser)
+        self._writer, self._folder = writer, folder
         self._queue: SimpleQueue[tuple[Sitting, Passage, Tell] | None] = SimpleQueue()
-        self._waiting = 0.0
+        self._waiting = 0
         self._lock = Lock()
         self._is_abandoned = False
         self._thread = Thread(target=self._run, name="scribe", daemon=True)
@@ -38,44 +40,42 @@ class Scribe:
     def submit(self, sitting: Sitting, passage: Passage, tell: Tell) -> None:
         with self._lock:
             if self._waiting > LONGEST_BACKLOG:
-                self.problem = (
-                    "transcription cannot keep up and leaves speech out; choose a smaller transcription.model"
-                )
+                self.problem = "transcription cannot keep up and leaves speech out; set a smaller transcription.model"
                 return
-            self._waiting += passage.end - passage.start
+            self._waiting += len(passage.samples)
         self._queue.put((sitting, passage, tell))
 
     def close(self, timeout: float = 30.0) -> None:
         """Work off the backlog for at most that long."""
         self._queue.put(None)
-        self._thread.join(timeout)
+        if self._waiting:
+            self._thread.join(timeout)
+        if self._waiting:
+            logger.warning("the last %.0f s of speech were not transcribed", self._waiting / RATE)
         self._is_abandoned = True
-        self._thread.join(timeout / 3)
+        if process := self.recogniser.process:
+            process.kill()
+        self._thread.join(timeout)
 
     def _run(self) -> None:
-        # Only Linux has a priority for each thread. The model's own threads inherit it.
-        if sys.platform == "linux":
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, get_native_id(), NICENESS)
-        self._attempt(self._recogniser.load)
+        self._recognise(None)
         while (job := self._queue.get()) and not self._is_abandoned:
-            self._attempt(lambda: self._transcribe(*job))
+            sitting, passage, tell = job
+            if words := self._recognise(passage):
+                own = [Word(word.start - sitting.begin, word.end - sitting.begin, word.text) for word in words]
+                change = to_meeting(sitting.id, add_words, self._folder.words(sitting.id), own)
+                self._writer.wait(self._writer.submit(change))
+                tell(words)
+            with self._lock:
+                self._waiting -= len(passage.samples)
+        self.recogniser.close()
 
-    def _attempt(self, work: Callable[[], None]) -> None:
+    def _recognise(self, passage: Passage | None) -> list[Word]:
         try:
-            work()
-        except (LivediarError, RuntimeError, MemoryError) as error:
-            self.problem = str(error)
-        else:
-            if self._waiting < LONGEST_BACKLOG / 2:
-                self.problem = None
-
-    def _transcribe(self, sitting: Sitting, passage: Passage, tell: Tell) -> None:
-        with self._lock:
-            self._waiting -= passage.end - passage.start
-        if words := self._recogniser.recognise(passage):
-            own = [Word(word.start - sitting.begin, word.end - sitting.begin, word.text) for word in words]
-            self._writer.wait(
-                self._writer.submit(to_meeting(sitting.id, add_words, self._folder.words(sitting.id), own))
-            )
-            tell(words)
+            words = self.recogniser.recognise(passage)
+        except (LivediarError, OSError) as error:
+            self.problem = None if self._is_abandoned else str(error)
+            return []
+        if self._waiting < LONGEST_BACKLOG / 2:
+            self.problem = None
+        return words

@@ -6,9 +6,10 @@ from functools import partial
 
 from livediar.audio import RATE, Samples
 from livediar.audio.ring import Ring
-from livediar.events import SpeakerEnd, SpeakerMerged, SpeakerStart, StreamEvent
+from livediar.events import Revision, SpeakerStart, StreamEvent
 from livediar.meeting_events import Said
 from livediar.transcription.passages import next_passage
+from livediar.transcripts.timeline import Timeline
 from livediar.transcripts.transcript import Transcript
 from livediar.transcripts.turns import Turn
 from livediar.transcripts.words import Word
@@ -39,8 +40,7 @@ class Soundtrack:
         self._recorded = 0
         self._transcribed = 0.0
         self._next_look = 0
-        self._began: dict[str, float] = {}
-        self._turns: list[Turn] = []
+        self._recent = Timeline()
 
     def hear(self, heard: float, samples: Samples) -> None:
         """A gap is only filled in here, when audio follows it, so what came before it is used up first."""
@@ -49,15 +49,12 @@ class Soundtrack:
         self._tape.extend(samples)
 
     def apply(self, event: StreamEvent) -> None:
-        """Keep the live turns that are still on the tape."""
-        match event:
-            case SpeakerStart():
-                self._began[event.speaker] = event.time
-            case SpeakerEnd() if event.speaker in self._began:
-                self._turns = [turn for turn in self._turns if turn.end > event.time - TAPE_SECONDS]
-                self._turns.append(Turn(event.speaker, self._began.pop(event.speaker), event.time))
-            case SpeakerMerged():
-                self._turns = [replace(t, speaker=event.into) if t.speaker == event.from_ else t for t in self._turns]
+        """Keep the turns that are still on the tape, to cut passages by and to tell whose the live words are."""
+        if isinstance(event, SpeakerStart) and not self._recent.speaking_since:
+            kept = tuple(inside(self._recent.turns(), event.time - TAPE_SECONDS, event.heard))
+            self._recent = Timeline()
+            self._recent.apply(Revision(time=0, heard=0, start=0, end=event.heard, turns=kept, final_until=0))
+        self._recent.apply(event)
 
     def follow(self, sitting: Sitting, identities: Mapping[str, Identity], paused: bool) -> None:
         """Pass on what has gathered. When the audio has `paused`, a passage does not wait for more."""
@@ -72,7 +69,7 @@ class Soundtrack:
                 self._recordings.discard(sitting.id)
             return
         self.record(sitting)
-        self._transcribe(sitting, identities, end + (0 if self._began else TAIL), last=True)
+        self._transcribe(sitting, identities, end + (0 if self._recent.speaking_since else TAIL), last=True)
         if self._recordings:
             runs_on = self._tape.end / RATE > end + TAIL
             self._recordings.finish(sitting.id, end + TAIL - sitting.begin if runs_on else None)
@@ -88,7 +85,8 @@ class Soundtrack:
     def _transcribe(self, sitting: Sitting, identities: Mapping[str, Identity], known: float, last: bool) -> None:
         if not self._scribe:
             return
-        turns = [*self._turns, *(Turn(speaker, since, known) for speaker, since in self._began.items())]
+        ongoing = (Turn(speaker, since, known) for speaker, since in self._recent.speaking_since.items())
+        turns = [*self._recent.turns(), *ongoing]
         self._transcribed = max(self._transcribed, sitting.begin)
         while passage := next_passage(self._tape, turns, self._transcribed, known, SHORTEST_PASSAGE, last):
             self._transcribed = passage.end
