@@ -75,7 +75,7 @@ def _checked_digest(entry: Entry, path: Path) -> str:
 
 
 def _speaker_model(network: Network, sha256: str) -> SpeakerModel:
-    rows = np.random.default_rng(0).normal(size=(1, 48, BANDS)).astype(np.float32)
+    rows = np.sin(np.arange(48 * BANDS, dtype=np.float32)).reshape(1, -1, BANDS)
     try:
         if is_streaming(network):
             state = np.zeros([int(size) for size in network.inputs["state"]], np.float32)

@@ -19,7 +19,6 @@ class Network:
         options.log_severity_level = _ONLY_FATAL
         # A memory plan is kept for every input length, which adds up and saves nothing measurable.
         options.enable_mem_pattern = False
-        ort.disable_telemetry_events()
         self.path = path
         try:
             self._session = ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
