@@ -8,9 +8,10 @@ import pytest
 from hypothesis import settings
 
 from daemons import COMMAND, PATIENCE, DaemonProcess
-from pulse import Pulse
+from virtual_microphone import PACKAGES, Pulse, is_installed
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -123,5 +124,7 @@ def mid_turn(conversation):
 
 @pytest.fixture
 def pulse():
-    with Pulse.or_skip() as server:
+    if not is_installed():
+        pytest.skip(f"needs {PACKAGES}")
+    with Pulse.running() as server:
         yield server

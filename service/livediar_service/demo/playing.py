@@ -32,7 +32,7 @@ def play_demo(settings: Settings, speed: float) -> None:
     ends: list[StreamEnd] = []
 
     async def subscribe(daemon: Daemon) -> None:
-        console.print("A minute of talk between three synthetic voices is going through the daemon, without sound.")
+        console.print("Three synthetic voices talk for a minute. The daemon hears them; you will not.")
         console.print(*describe(daemon.models), sep="\n", soft_wrap=True)
         console.print(f"Watch it in a browser: {daemon.endpoint.link}\n", soft_wrap=True)
         lines = EventLines(console, audio_time=True)

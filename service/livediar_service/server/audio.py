@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
+from starlette import status
 from starlette.websockets import WebSocket
 
 from livediar.audio import Samples
@@ -112,8 +113,8 @@ class _Writer:
             subscription.tell(self.status())
 
     def status(self) -> Status:
-        status = self._stream.status()
-        return status if self._may_listen else status.model_copy(update={"speaking": (), "meeting": None})
+        current = self._stream.status()
+        return current if self._may_listen else current.model_copy(update={"speaking": (), "meeting": None})
 
     def notice(self, event: StreamEvent) -> None:
         if event.stream != self._stream.name:
@@ -155,6 +156,9 @@ class _Writer:
             self._stream.set_state("disconnected")
 
     async def _take_pcm(self, data: bytes) -> None:
+        if len(data) > limits.MESSAGE_BYTES:
+            message = f"a message of {len(data)} bytes is over the limit of {limits.MESSAGE_BYTES}; send it in pieces"
+            raise RefusedError(Error(code="limit", message=message), status.WS_1009_MESSAGE_TOO_BIG)
         arrived = time.monotonic()
         for start in range(0, len(data), _SLICE_BYTES):
             piece = data[start : start + _SLICE_BYTES]

@@ -22,8 +22,9 @@ _FAREWELL_SECONDS = 10
 class RefusedError(Exception):
     """Ends a connection with an `error` event."""
 
-    def __init__(self, error: Error) -> None:
+    def __init__(self, error: Error, close_code: int = status.WS_1008_POLICY_VIOLATION) -> None:
         self.error = error
+        self.close_code = close_code
 
 
 async def converse(websocket: WebSocket, conversation: Callable[[], Awaitable[None]]) -> None:
@@ -35,7 +36,7 @@ async def converse(websocket: WebSocket, conversation: Callable[[], Awaitable[No
         except RefusedError as refused:
             async with asyncio.timeout(_FAREWELL_SECONDS):
                 await websocket.send_text(refused.error.model_dump_json())
-                await websocket.close(status.WS_1008_POLICY_VIOLATION, refused.error.code)
+                await websocket.close(refused.close_code, refused.error.code)
 
 
 async def deliver(

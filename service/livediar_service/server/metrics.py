@@ -5,6 +5,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from livediar.audio import RATE
 from livediar_service.daemon import Daemon
@@ -23,10 +24,9 @@ _PER_STREAM: dict[str, tuple[str, Callable[[Stream], float]]] = {
 
 
 def metrics(daemon: Daemon) -> str:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     totals = {
         "process_cpu_seconds_total": ("CPU time used", time.process_time()),
-        "livediar_peak_memory_bytes": ("The largest resident size so far", peak),
+        "livediar_peak_memory_bytes": ("The largest resident size so far", _peak_memory()),
         "livediar_clients": ("Open websockets", daemon.application.door.clients),
         "livediar_streams": ("Streams", len(daemon.streams)),
         "livediar_events_total": ("Events published", daemon.hub.seq),
@@ -40,6 +40,13 @@ def metrics(daemon: Daemon) -> str:
         for label, stream in daemon.streams.items():
             lines.append(f"{name}{{stream={json.dumps(label, ensure_ascii=False)}}} {float(measure(stream))}")
     return "\n".join(lines) + "\n"
+
+
+def _peak_memory() -> int:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux that figure starts at the parent process's.
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def _heading(name: str, meaning: str) -> list[str]:

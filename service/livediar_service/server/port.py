@@ -50,7 +50,7 @@ async def serving(app: ASGIApp, listener: socket.socket, settings: Settings) -> 
     config = uvicorn.Config(
         app,
         ws="websockets-sansio",
-        ws_max_size=limits.MESSAGE_BYTES,
+        ws_max_size=2 * limits.MESSAGE_BYTES,  # Up to here a client is told why; beyond, it is just cut off.
         ws_ping_interval=None,
         ws_per_message_deflate=False,
         lifespan="off",
