@@ -1,5 +1,6 @@
 """Everything on the daemon's websockets: its own messages, the union with the events, and the JSON Schema."""
 
+import json
 from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, Literal
@@ -139,3 +140,7 @@ def json_schema() -> dict[str, Any]:
     """The schema of everything that the daemon sends; docs/protocol.schema.json is its output."""
     schema = _adapter(ServerMessage).json_schema(mode="serialization")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "livediar message", **schema}
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=1))

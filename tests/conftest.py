@@ -11,7 +11,6 @@ from daemons import COMMAND, PATIENCE, DaemonProcess
 from virtual_microphone import PACKAGES, Pulse, is_installed
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

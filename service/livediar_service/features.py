@@ -20,5 +20,5 @@ def features(settings: Settings) -> Iterator[Feature]:
 
 @asynccontextmanager
 async def _serve_meetings(daemon: Daemon) -> AsyncIterator[None]:
-    daemon.add_routes(meeting_routes(daemon.log), Scope.FULL)
+    daemon.add_routes(meeting_routes(daemon.log, daemon.hub.forget), Scope.FULL)
     yield

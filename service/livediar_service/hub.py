@@ -104,6 +104,10 @@ class Hub:
             return None
         return list(self._recent)[len(self._recent) - count :]
 
+    def forget(self) -> None:
+        """Replay nothing from before now: the user has deleted something that it may hold."""
+        self._recent.clear()
+
     @contextmanager
     def subscribe(
         self, stream: str | None, kinds: tuple[type[StreamEvent], ...] = (StreamEvent,)

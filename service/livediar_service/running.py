@@ -7,7 +7,6 @@ import resource
 import signal
 import socket
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import replace
 
@@ -60,11 +59,11 @@ def run_daemon(
         recogniser = Recogniser(settings.transcription, settings.model_dir, threads=1) if transcribing else None
         log = stack.enter_context(closing(MeetingLog(settings.data_dir, settings.meetings, recogniser)))
         logger.info("%s", log.notice())
-        # One more than the cores, since a worker also waits for the log's disk.
-        workers = stack.enter_context(ThreadPoolExecutor((os.cpu_count() or 1) + 1, "diarizer"))
+        shared = Shared(settings, Hub(), log, models)
+        stack.enter_context(shared.workers)
 
         endpoint = replace(bound.from_here(), token=tokens[Scope.FULL])
-        daemon = Daemon(Shared(settings, Hub(), workers, log, models), Application(settings, tokens), endpoint)
+        daemon = Daemon(shared, Application(settings, tokens), endpoint)
 
         def announce() -> None:
             with suppress(OSError):  # A full disk must not stop the events.

@@ -99,7 +99,7 @@ def test_output_names_never_clash():
 
 
 def test_diarize_prints_turns_or_a_format(livediar, talk):
-    turns = re.findall(r"^ +([\d.]+) +([\d.]+)  (S\d+)$", livediar("diarize", talk, BUILTIN).stdout, re.MULTILINE)
+    turns = re.findall(r"^ +([\d.]+) +([\d.]+)  (S\d+) *$", livediar("diarize", talk, BUILTIN).stdout, re.MULTILINE)
     data = json.loads(livediar("diarize", talk, BUILTIN, "--format=JSON").stdout)
     assert len(data["speakers"]) == 2
     assert turns == [(f"{turn['start']:.2f}", f"{turn['end']:.2f}", turn["speaker"]) for turn in data["turns"]]

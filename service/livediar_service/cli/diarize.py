@@ -36,10 +36,13 @@ def diarize(
     """Find who speaks when in recordings. A bad file is reported, and the others are still done."""
     from concurrent.futures import ThreadPoolExecutor
 
+    from rich.console import Console
+
     from livediar.audio.decode import audio_seconds
     from livediar.settings import load_settings
     from livediar.transcription import recording, whisper
     from livediar.transcripts.export import export
+    from livediar.transcripts.terminal import show
     from livediar_service.offline import Recordings
 
     settings = load_settings(config, latency=latency, speakers=speakers, models=models, speaker_model=speaker_model)
@@ -86,22 +89,11 @@ def diarize(
             elif formats:
                 sys.stdout.writelines(export(transcript, kind) for kind in formats)
             else:
-                _show(transcript)
+                show(transcript, Console(highlight=False), each_turn=not transcript.words)
+                print()
     if done < len(files):
         raise typer.Exit(1)
 
 
 def _complain(error: LivediarError) -> None:
     print(f"livediar: {error}", file=sys.stderr)
-
-
-def _show(transcript: "Transcript") -> None:
-    """The turns, unless the words tell them better, and then the picture."""
-    from rich.console import Console
-
-    from livediar.transcripts.terminal import show
-
-    if transcript.spoken and not transcript.words:
-        print(*(f"{t.start:9.2f} {t.end:9.2f}  {transcript.label(t.speaker)}" for t in transcript.spoken), "", sep="\n")
-    show(transcript, Console(highlight=False))
-    print()

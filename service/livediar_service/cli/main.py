@@ -34,7 +34,6 @@ ALIASES = {"enroll": "enrol"}
 def main() -> None:
     # The matrices are small: BLAS threads would only burn CPU and memory. This must precede importing numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     name = ALIASES.get(name, name)
     try:

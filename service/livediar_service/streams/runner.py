@@ -87,14 +87,12 @@ class Runner:
                     await self._change_over()
         except Exception as error:
             logger.exception("stream %r failed", self._name)
-            await self._close_after(error)
-        finally:
-            self.ending = True
-            for call in self.backlog.abandon():
-                if call.result:
-                    call.result.set_exception(LivediarError(f"stream {self._name!r} has ended"))
-        await self._work(self._clerk.close)
-        self.publish([StreamEnd(time=self.heard, heard=self.heard)])
+            self.publish([Error(time=self.heard, heard=self.heard, code="failure", message=f"it failed: {error!r}")])
+        self.ending = True
+        for call in self.backlog.abandon():
+            if call.result:
+                call.result.set_exception(LivediarError(f"stream {self._name!r} has ended"))
+        await self._work(self._close)
 
     async def _do(self, job: Job) -> None:
         if isinstance(job, Skip):
@@ -124,7 +122,8 @@ class Runner:
 
     def _act(self, action: Action, samples: Samples | None = None) -> Sequence[StreamEvent]:
         """On a worker. The log takes the events first, so that no subscriber knows more than it does."""
-        events = action(self._diarizer)
+        with self._shared.cores:
+            events = action(self._diarizer)
         return self._clerk.take(events, self._diarizer.heard, samples)
 
     def _nothing_is_going_on(self) -> bool:
@@ -136,14 +135,17 @@ class Runner:
         self.models = models
         self._on_new_models()
 
-    async def _close_after(self, error: Exception) -> None:
-        """The diariser cannot be trusted to flush, so its open turns are ended here."""
-        ends = [
+    def _close(self) -> list[StreamEvent]:
+        """On a worker. Turns are still open only after a failure, when the diariser cannot be trusted to end them."""
+        events: list[StreamEvent] = [
             SpeakerEnd(time=self.heard, heard=self.heard, confidence=0, **voice.model_dump(exclude={"since"}))
             for voice in self.speaking.values()
         ]
-        self.publish([Error(time=self.heard, heard=self.heard, code="failure", message=f"the stream failed: {error}")])
-        await self._work(partial(self._act, lambda _: ends))
+        try:
+            events = [*self._clerk.take(events, self.heard), *self._clerk.close()]
+        except Exception:
+            logger.exception("the meeting in stream %r could not be closed", self._name)
+        return [*events, StreamEnd(time=self.heard, heard=self.heard)]
 
     def _publish_from_thread(self, events: Iterable[StreamEvent]) -> None:
         with suppress(RuntimeError):  # The last words may be transcribed after the loop has closed.

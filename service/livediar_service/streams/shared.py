@@ -1,20 +1,26 @@
 """What all streams have in common."""
 
-from concurrent.futures import Executor
+import os
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from threading import Semaphore
 
 from livediar.models.loading import Models
 from livediar.settings import Settings
 from livediar_service.hub import Hub
 from livediar_service.meetings.log import MeetingLog
 
+_WORKERS = 8 + (os.cpu_count() or 1)
+
 
 @dataclass
 class Shared:
     settings: Settings
     hub: Hub
-    workers: Executor
     log: MeetingLog
     models: Models
     """The best that has been loaded. A stream changes over to it when nothing is going on."""
+    workers: Executor = field(default_factory=lambda: ThreadPoolExecutor(_WORKERS, "diarizer"))
+    cores: Semaphore = field(default_factory=lambda: Semaphore(os.cpu_count() or 1))
+    """Held while diarising. The other workers are waiting for the log's disk."""
     problems: dict[str, str] = field(default_factory=dict)
