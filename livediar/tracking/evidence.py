@@ -28,17 +28,14 @@ class Pieces:
     clean: Floats
     """How much it may teach about a voice: nothing if it lies in an overlap."""
     voice: Indices
-    """The voice that it is taken to be, or NOBODY if it fits none."""
-    guess: Indices
-    """The likeliest of the known voices."""
     confidence: Floats
 
     @classmethod
     def blank(cls, count: int, dimensions: int) -> "Pieces":
-        start, end, track, voice, guess = np.full((5, count), NOBODY, np.intp)
+        start, end, track, voice = np.full((4, count), NOBODY, np.intp)
         weight, clean, confidence = np.zeros((3, count), np.float32)
         return cls(
-            np.zeros((count, dimensions), np.float32), start, end, track, weight, clean, voice, guess, confidence
+            np.zeros((count, dimensions), np.float32), start, end, track, weight, clean, voice, confidence
         )
 
     def __len__(self) -> int:
@@ -88,7 +85,7 @@ class Evidence:
         pieces = self.pieces = self._store[: index + 1]
         pieces.vector[index], pieces.start[index], pieces.end[index], pieces.track[index] = vector, start, end, track
         pieces.weight[index], pieces.clean[index] = weight, weight * clean
-        pieces.voice[index] = pieces.guess[index] = NOBODY
+        pieces.voice[index] = NOBODY
 
     def relate(self, first_piece: int, shares: Floats) -> None:
         """Add one window's opinion of which pieces share a track. `shares` is [pieces, tracks]."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from livediar.audio import Floats
 from livediar.tracking.calibration import Calibration
-from livediar.tracking.evidence import NOBODY, Evidence, Pieces
+from livediar.tracking.evidence import Evidence, Indices, Pieces
+from livediar.tracking.spans import Mask
 from livediar.tracking.voices import Totals, Voices
 
 PASSES = 4
@@ -20,6 +21,9 @@ class Neighbourhood:
     pieces: Pieces
     allies: Floats
     rivals: Floats
+
+    def __getitem__(self, rows: Indices) -> "Neighbourhood":
+        return Neighbourhood(self.pieces[rows], self.allies[rows][:, rows], self.rivals[rows][:, rows])
 
     @classmethod
     def of(cls, evidence: Evidence, latest: int, calibration: Calibration) -> "Neighbourhood":
@@ -36,14 +40,15 @@ class Neighbourhood:
         )
 
 
-def label(around: Neighbourhood, voices: Voices, totals: Totals, context: int = 0) -> None:
-    """Set the voice, guess and confidence of the pieces, but for the first `context` of them."""
+def label(around: Neighbourhood, voices: Voices, totals: Totals, context: int = 0) -> Mask:
+    """Give the likeliest voice to all pieces but the first `context`, and say which sound more like a newcomer."""
     pieces, calibration = around.pieces, voices.calibration
     scores = np.zeros((len(pieces), len(voices) + 1), np.float32)
     scores[:, :-1] = voices.scores(pieces, totals)
     likelihood = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30))
     popularity = np.append(totals.weight + 1, np.float32(1)) ** calibration.popularity
     jump = calibration.jump * popularity / popularity.mean()
+    jump[-1] *= calibration.novelty
 
     # Forward and backward at once: a piece leans on those before it, and on those after.
     earlier = pieces.start[:, None] > pieces.start
@@ -56,11 +61,12 @@ def label(around: Neighbourhood, voices: Voices, totals: Totals, context: int = 
     opposed[:, -1] = 0
     belief = _normalised(belief * (1 - calibration.rival * opposed))[context:]
 
-    choices = np.append(voices.keys, NOBODY)
-    pieces.voice[context:] = choices[belief.argmax(1)]
+    strays = np.zeros(len(pieces), bool)
+    strays[context:] = belief.argmax(1) == len(voices)
     if len(voices):
-        pieces.guess[context:] = choices[belief[:, :-1].argmax(1)]
+        pieces.voice[context:] = voices.keys[belief[:, :-1].argmax(1)]
         pieces.confidence[context:] = belief[:, :-1].max(1)
+    return strays
 
 
 def _normalised(beliefs: Floats) -> Floats:

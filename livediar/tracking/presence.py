@@ -19,7 +19,7 @@ class Presence:
         early = max(evidence.first, start - CONTEXT_FRAMES)
         count = evidence.count(early, end).clip(calibration.clip, 1 - calibration.clip)
         odds = np.log(count / (1 - count)) + np.array([calibration.bias, calibration.bias2], np.float32)
-        main, second = np.append(evidence.pieces.guess, NOBODY)[evidence.piece_at[evidence.span(early, end)]].T
+        main, second = np.append(evidence.pieces.voice, NOBODY)[evidence.piece_at[evidence.span(early, end)]].T
         unclear = np.flatnonzero((odds[:, 1] > 0) & ((second == NOBODY) | (second == main)))
         second[unclear] = _nearest_other(main, odds[:, 0] > 0, unclear)
         self._main, self._second, self._odds = (array[start - early :] for array in (main, second, odds))
@@ -38,6 +38,8 @@ class Presence:
 
 def smoothed(odds: Floats, hmm: DurationHmm, before: Stay) -> Mask:
     """One voice's frames, with no turn and no pause shorter than the HMM allows."""
+    if ((odds > 0) == before.state).all():
+        return odds > 0
     emissions = np.zeros((len(odds), 2), np.float32)
     emissions[:, 1] = odds
     return hmm.decode(emissions, before).astype(bool)

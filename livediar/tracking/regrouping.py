@@ -1,19 +1,22 @@
-"""Changes the set of voices: admits newcomers, splits two people apart and merges duplicates."""
+"""Changes the set of voices: admits newcomers, splits two people apart and merges duplicates.
+
+All three ask one question, how distinct two groups of pieces are. It takes more to make a voice than to keep one.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from livediar.audio import Floats
-from livediar.models.interface import unit
-from livediar.tracking.evidence import NOBODY, Pieces
+from livediar.tracking.calibration import Calibration
+from livediar.tracking.distinctness import Groups, distinctness
+from livediar.tracking.evidence import Pieces
 from livediar.tracking.labelling import Neighbourhood
 from livediar.tracking.spans import Mask
 from livediar.tracking.voices import Totals, Voices
 
 LINKED = 0.2
-SMALLEST_SPLIT = 2.5
-SPLIT_ROUNDS = 3
+POWER_ITERATIONS = 10
 
 
 class Merge(NamedTuple):
@@ -21,38 +24,45 @@ class Merge(NamedTuple):
     into: int
 
 
-def admit_newcomer(around: Neighbourhood, voices: Voices) -> bool:
-    """Make a voice of the heaviest group of linked pieces that fit nobody, if it is heavy enough."""
-    pieces = around.pieces
-    strays = pieces.voice == NOBODY
+def admit_newcomer(around: Neighbourhood, voices: Voices, totals: Totals, strays: Mask) -> bool:
+    """Make a voice of the heaviest group of linked strays, if it is distinct from every known voice."""
+    pieces, calibration = around.pieces, voices.calibration
     if not strays.any():
         return False
     groups = ((around.allies > LINKED) | np.eye(len(pieces), dtype=bool))[strays] & strays
-    weights = groups @ pieces.clean
-    if len(voices) and weights.max() < voices.calibration.birth:
-        return False
-    _found(groups[weights.argmax()], pieces, voices)
+    group = groups[(groups @ pieces.clean).argmax()]
+    if len(voices):
+        if pieces.clean @ group < calibration.smallest_voice:
+            return False
+        members = voices.members(pieces)
+        newcomer = Groups(group[None], Totals.of(pieces, group[None]))
+        rest = Groups(members & ~group, totals - Totals.of(pieces, members & group))
+        if distinctness(around, newcomer, rest, voices.stream_coherence(totals), calibration).min() <= calibration.birth_margin:
+            return False
+    _found(group, pieces, voices)
     return True
 
 
 def split_one(around: Neighbourhood, voices: Voices, eagerness: float) -> bool:
     """Split the voice that most clearly holds two people, if any does."""
-    pieces, totals = around.pieces, voices.totals(around.pieces)
+    pieces, totals, calibration = around.pieces, voices.totals(around.pieces), voices.calibration
     coherence = voices.stream_coherence(totals)
-    smoothed = unit((around.allies + np.eye(len(pieces), dtype=np.float32)) @ (pieces.vector * pieces.clean[:, None]))
     best, leavers = -eagerness, None
     for row, members in enumerate(voices.members(pieces) & (pieces.clean > 0)):
-        if totals.weight[row] < 2 * SMALLEST_SPLIT or pieces.clean @ members < SMALLEST_SPLIT:
+        if members.sum() < 3 or totals.weight[row] < 2 * calibration.smallest_split:
             continue
-        sides = _two_sides(pieces, smoothed, members, totals.vector[row])
-        halves = voices.settled[[row]].mixed(np.array([[1], [0]], np.float32)) + Totals.of(pieces, sides)
-        if halves.weight.min() < SMALLEST_SPLIT:
-            continue
-        margin = _distinctness(around, sides, halves, voices, coherence)[0, 1] - voices.calibration.split_doubt
-        if margin > best:
+        own = around[np.flatnonzero(members)]
+        cuts = _promising_cuts(own, totals.vector[row] / totals.weight[row], calibration)
+        leaving = Totals.of(own.pieces, cuts)
+        staying = totals[[row]] - leaving
+        table = distinctness(own, Groups(cuts, leaving), Groups(~cuts, staying), coherence, calibration)
+        margins = table.diagonal() - calibration.split_margin
+        margins[np.minimum(leaving.weight, staying.weight) < calibration.smallest_split] = -np.inf
+        if margins[cut := margins.argmax()] > best:
             # The heavier side keeps the id, unless the settled past belongs to the other.
-            stays = 0 if voices.settled.weight[row] > 0 else int(halves.weight.argmax())
-            best, leavers = margin, sides[1 - stays]
+            swap = voices.settled.weight[row] == 0 and leaving.weight[cut] > staying.weight[cut]
+            best, leavers = margins[cut], members.copy()
+            leavers[members] = cuts[cut] ^ swap
     if leavers is not None:
         _found(leavers, pieces, voices)
     return leavers is not None
@@ -62,43 +72,37 @@ def merge_one(around: Neighbourhood, voices: Voices, eagerness: float) -> Merge 
     """Merge the two voices that are most clearly one person, if any are."""
     if len(voices) < 2:
         return None
-    pieces, totals = around.pieces, voices.totals(around.pieces)
-    distinctness = _distinctness(around, voices.members(pieces), totals, voices, voices.stream_coherence(totals))
-    np.fill_diagonal(distinctness, np.inf)
-    pair = np.unravel_index(distinctness.argmin(), distinctness.shape)
-    if distinctness[pair] >= eagerness:
+    pieces, totals, calibration = around.pieces, voices.totals(around.pieces), voices.calibration
+    groups = Groups(voices.members(pieces), totals)
+    table = distinctness(around, groups, groups, voices.stream_coherence(totals), calibration) + calibration.keep
+    np.fill_diagonal(table, np.inf)
+    pair = np.unravel_index(table.argmin(), table.shape)
+    if table[pair] >= eagerness:
         return None
     merge = Merge(*(int(voices.keys[row]) for row in sorted(pair, key=lambda row: totals.weight[row])))
-    for labels in (pieces.voice, pieces.guess):
-        labels[labels == merge.duplicate] = merge.into
+    pieces.voice[pieces.voice == merge.duplicate] = merge.into
     voices.remove(*merge)
     return merge
 
 
 def _found(members: Mask, pieces: Pieces, voices: Voices) -> None:
-    pieces.voice[members] = pieces.guess[members] = voices.create()
+    pieces.voice[members] = voices.create()
     pieces.confidence[members] = 0.5
 
 
-def _two_sides(pieces: Pieces, smoothed: Floats, members: Mask, whole: Floats) -> Mask:
-    """[2, pieces]: two-means on a voice's pieces, begun from the stretch that fits it least."""
-    seed = smoothed[np.where(members, smoothed @ whole, np.inf).argmin()]
-    other = seed
-    for _ in range(SPLIT_ROUNDS):
-        leaves = members & (smoothed @ (unit(other) - unit(whole - other)) > 0)
-        other = (leaves * pieces.clean) @ pieces.vector
-    return np.stack([members & ~leaves, leaves])
-
-
-def _distinctness(around: Neighbourhood, members: Mask, totals: Totals, voices: Voices, coherence: float) -> Floats:
-    """[groups, groups]: positive where two groups are more likely two people than one."""
-    calibration, groups = voices.calibration, members.astype(np.float32)
-    together, apart = (groups @ ties @ groups.T for ties in (around.allies, around.rivals))
-    # The tracks tell people apart within one window, whatever the channel does to their voices.
-    by_tracks = (apart - together) / (apart + together + 3)
-    scarcity = 1 / np.maximum(totals.weight, 1e-3)
-    doubt = calibration.doubt * np.sqrt(scarcity[:, None] + scarcity)
-    distinctness: Floats = (
-        calibration.same_voice - voices.likeness(totals, coherence) + calibration.track_trust * by_tracks - doubt
-    )
-    return distinctness
+def _promising_cuts(own: Neighbourhood, mean: Floats, calibration: Calibration) -> Mask:
+    """[cuts, pieces]: ways to part one voice's pieces along the direction in which they differ most."""
+    count = len(own.pieces)
+    spread = (own.pieces.vector - mean) * np.sqrt(own.pieces.clean[:, None])
+    affinity = spread @ spread.T
+    np.fill_diagonal(affinity, 0)
+    affinity += calibration.spectral_tracks * (own.allies - own.rivals)
+    smoothing = own.allies * calibration.spectral_smooth + np.eye(count, dtype=np.float32)
+    smoothing /= smoothing.sum(1, keepdims=True)
+    side = smoothing @ (own.pieces.vector @ -mean)
+    for _ in range(POWER_ITERATIONS):
+        side -= side.mean()
+        side = smoothing @ (affinity @ side + side)
+        side /= np.abs(side).max() + 1e-12
+    levels = np.linspace(side.min(), side.max(), 9)[1:-1, None]
+    return np.concatenate([side > levels, side <= levels])

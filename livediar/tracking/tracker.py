@@ -45,9 +45,9 @@ class Tracker:
         if len(self.evidence.pieces):
             around = Neighbourhood.of(self.evidence, LIVE_PIECES, self._calibration)
             context = min(CONTEXT_PIECES, len(self.evidence.pieces) - len(around.pieces))
-            label(around, self.voices, self.voices.totals(self.evidence.pieces), context)
-            if len(self.voices) < (self._speakers or MOST_VOICES + 1):
-                regrouping.admit_newcomer(around, self.voices)
+            strays = label(around, self.voices, self.voices.totals(self.evidence.pieces), context)
+            if strays.any() and len(self.voices) < (self._speakers or MOST_VOICES + 1):
+                regrouping.admit_newcomer(around, self.voices, self.voices.totals(self.evidence.pieces), strays)
 
     def decide(self, due: int, known: int) -> list[Decision]:
         """Announce the frames before `due`. The evidence reaches to `known`."""
@@ -86,9 +86,9 @@ class Tracker:
     def _regroup(self) -> list[Decision]:
         voices, pieces, wanted = self.voices, self.evidence.pieces, self._speakers
         around = Neighbourhood.of(self.evidence, len(pieces), self._calibration)
-        label(around, voices, voices.totals(pieces))
+        strays = label(around, voices, voices.totals(pieces))
         eagerness = SPLIT_EAGERNESS_WHEN_SHORT if wanted and len(voices) < wanted else 0.0
-        if regrouping.split_one(around, voices, eagerness) or regrouping.admit_newcomer(around, voices):
+        if regrouping.split_one(around, voices, eagerness) or regrouping.admit_newcomer(around, voices, voices.totals(pieces), strays):
             label(around, voices, voices.totals(pieces))
         decisions: list[Decision] = []
         while merge := regrouping.merge_one(around, voices, self._merge_eagerness()):
@@ -109,5 +109,5 @@ class Tracker:
 
     def _confidence(self, voice: int, frame: int) -> float:
         pieces = self.evidence.pieces
-        own = np.flatnonzero(pieces.guess == voice)
+        own = np.flatnonzero(pieces.voice == voice)
         return float(pieces.confidence[own[np.abs(pieces.start[own] - frame).argmin()]]) if len(own) else 0.0

@@ -32,6 +32,9 @@ class Totals:
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(self.vector + other.vector, self.weight + other.weight, self.squares + other.squares)
 
+    def __sub__(self, other: "Totals") -> "Totals":
+        return Totals(self.vector - other.vector, self.weight - other.weight, self.squares - other.squares)
+
     def __getitem__(self, rows: Indices | list[int] | NDArray[np.bool_]) -> "Totals":
         return Totals(self.vector[rows], self.weight[rows], self.squares[rows])
 
@@ -39,11 +42,20 @@ class Totals:
         """New groups that each take `shares` [new, old] of these."""
         return Totals(shares @ self.vector, shares @ self.weight, shares**2 @ self.squares)
 
-    def coherence(self, expected: float) -> Floats:
+    def coherence(self, expected: float, prior_pairs: float = PRIOR_PAIRS) -> Floats:
         """The mean cosine between two pieces of each group, drawn towards `expected` where there are few."""
-        pairs = self.weight**2 - self.squares
-        measured: Floats = ((self.vector**2).sum(1) - self.squares + expected * PRIOR_PAIRS) / (pairs + PRIOR_PAIRS)
-        return np.clip(measured, expected / 4, 0.95)
+        pairs = np.maximum(self.weight**2 - self.squares, 0)
+        measured: Floats = ((self.vector**2).sum(1) - self.squares + expected * prior_pairs) / (pairs + prior_pairs)
+        return measured.clip(expected / 4, 0.95)
+
+    def compare(self, others: "Totals", coherence: float, prior_pairs: float) -> tuple[Floats, Floats]:
+        """[these, others] twice: the cosine that endless speech would give, and how far that may be off."""
+        weights = [np.maximum(groups.weight, 1e-3) for groups in (self, others)]
+        these, those = (
+            groups.vector / (weight * np.sqrt(groups.coherence(coherence, prior_pairs)))[:, None]
+            for groups, weight in zip((self, others), weights, strict=True)
+        )
+        return these @ those.T, np.sqrt(1 / weights[0][:, None] + 1 / weights[1])
 
 
 class Voices:
@@ -118,8 +130,3 @@ class Voices:
         )
         return scores
 
-    def likeness(self, totals: Totals, coherence: float) -> Floats:
-        """[groups, groups]: the cosine that two groups would have with endless speech; near 1 for one voice."""
-        scaled = totals.vector / (np.maximum(totals.weight, 1e-6) * np.sqrt(totals.coherence(coherence)))[:, None]
-        likeness: Floats = scaled @ scaled.T
-        return likeness
