@@ -2,12 +2,13 @@
 
 import csv
 import io
-import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from datetime import datetime
 from html import escape
 from typing import Any
+
+from pydantic_core import to_json
 
 from livediar.transcripts.formats import Format
 from livediar.transcripts.picture import svg
@@ -39,7 +40,7 @@ def as_data(transcript: Transcript, with_words: bool = True) -> dict[str, Any]:
         turns.append(entry)
     started = transcript.wall(0)
     data = {
-        "title": transcript.title,
+        "title": one_line(transcript.title),
         "started": started and started.isoformat(timespec="milliseconds"),
         "duration": round(transcript.length, 3),
         "speakers": [
@@ -71,7 +72,7 @@ def from_data(data: Mapping[str, Any]) -> Transcript:
 
 
 def json_text(data: object) -> str:
-    return json.dumps(data, ensure_ascii=False) + "\n"
+    return to_json(data).decode() + "\n"
 
 
 def _json(transcript: Transcript) -> str:

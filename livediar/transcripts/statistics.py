@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from livediar.transcripts.turns import Turn, joined
+from livediar.transcripts.turns import Turn
 
 SHORTEST_CUT_IN = 0.3
 """Seconds of overlap below which a quick answer is no interruption."""
@@ -59,6 +59,9 @@ def _monologues(turns: Sequence[Turn]) -> Iterator[Turn]:
         if turn.duration > LONGEST_ASIDE:
             for other in [speaker for speaker in runs if speaker != turn.speaker]:
                 yield runs.pop(other)
-        *ended, runs[turn.speaker] = joined([runs.get(turn.speaker, turn), turn], LONGEST_BREATH)
-        yield from ended
+        run = runs.get(turn.speaker, turn)
+        if turn.start - run.end > LONGEST_BREATH:
+            yield run
+            run = turn
+        runs[turn.speaker] = Turn(turn.speaker, run.start, turn.end)
     yield from runs.values()

@@ -2,14 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 from livediar.transcripts.turns import Turn
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(NamedTuple):
     """`text` starts with a space where its language puts one, so words are joined with nothing between them."""
 
     start: float
@@ -18,7 +17,7 @@ class Word:
 
 
 def text_of(words: Iterable[Word]) -> str:
-    return "".join(word.text for word in words).strip()
+    return "".join([word.text for word in words]).strip()
 
 
 def words_by_turn(words: Iterable[Word], turns: Sequence[Turn]) -> list[list[Word]]:
@@ -28,7 +27,12 @@ def words_by_turn(words: Iterable[Word], turns: Sequence[Turn]) -> list[list[Wor
         return shares
     starts = [turn.start for turn in turns]
     latest_ends = list(accumulate((turn.end for turn in turns), max))
+    # Most words lie where one turn alone is under way, as the word before did, and need no search.
+    best, alone_from, alone_until = 0, 0.0, 0.0
     for word in words:
+        if alone_from < word.start and word.end < alone_until:
+            shares[best].append(word)
+            continue
         index = best = min(bisect_right(starts, word.end), len(turns) - 1)
         best_fit = float("-inf")
         # Negative cover is the distance. Earlier turns are tried until none of them can do as well.
@@ -39,4 +43,6 @@ def words_by_turn(words: Iterable[Word], turns: Sequence[Turn]) -> list[list[Wor
                 best, best_fit = index, fit
             index -= 1
         shares[best].append(word)
+        alone_from = max(starts[best], latest_ends[best - 1] if best else 0.0)
+        alone_until = min([turns[best].end, *starts[best + 1 : best + 2]])
     return shares

@@ -210,5 +210,6 @@ def test_only_retention_deletes(make_room):
 def test_switched_off_it_touches_no_file(make_room, tmp_path):
     room = make_room(enabled=False)
     room.talk("S1", 0, 100)
+    assert room.meetings() == []
     room.log.close()
     assert ([event.type for event in room.sent], list(tmp_path.glob("data"))) == (["speaker_start", "speaker_end"], [])

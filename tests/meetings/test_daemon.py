@@ -105,6 +105,11 @@ def test_starting_and_stopping_by_command(start_daemon, livediar):
         assert audio.until("meeting_start")["title"] == "Stand-up"
         assert '"Stand-up"' in livediar("meetings", "stop").stdout
         assert audio.until("meeting_end", reason="stopped")["meeting"] == started["id"]
+    with daemon.events() as events:
+        epoch = events.seen[0]["epoch"]
+    daemon.request("DELETE", "/v1/meetings/last")
+    with daemon.events(since=f"{epoch}:0") as events:
+        assert events.next()["type"] == "missed"
 
 
 def test_correcting_from_the_command_line(livediar, tmp_path, monkeypatch):

@@ -97,19 +97,32 @@ def test_events_go_on_the_trouble_shows_and_the_log_catches_up(make_room, troubl
     assert room.turns() == [("S1", 0, 20), *(("S2", second, second + 0.5) for second in range(21, 60))]
 
 
-def test_the_recording_catches_up_too(make_room, monkeypatch):
+@pytest.mark.parametrize("ends_meanwhile", [False, True])
+def test_the_recording_catches_up_too(make_room, monkeypatch, ends_meanwhile):
     room = make_room(record=True)
     room.log.start(None, None)
     tone = (0.3 * np.sin(np.arange(4 * RATE) * 0.2)).astype(np.float32)
     with full(room, monkeypatch):
         room.take(heard=4, samples=tone)
         wait_for(lambda: room.archive.recordings.problem)
-    room.take(heard=8, samples=tone)
-    room.log.stop(None)
-    assert room.log.problem is None
+        room.take(heard=8, samples=tone)
+        if ends_meanwhile:
+            room.clerk.close()
+        room.log.settle()
+    room.clerk.close()
+    wait_for(lambda: room.log.problem is None)
+    room.log.settle()
     assert read_audio(room.archive.audio("last"))[: 8 * RATE].reshape(8, -1).std(axis=1) == pytest.approx(
         0.21, abs=0.03
     )
+
+
+def test_a_full_disk_does_not_keep_the_log_from_being_read(make_room, monkeypatch):
+    room = make_room()
+    room.talk("S1", 0, 20)
+    room.log.close()
+    with full(room, monkeypatch):
+        assert len(room.archive.detail("last")["turns"]) == 1
 
 
 def test_a_damaged_log_is_reported_and_left_alone(make_room, tmp_path):

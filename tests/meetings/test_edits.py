@@ -127,12 +127,14 @@ def test_someone_who_spoke_only_in_an_erased_span_leaves_no_name(room):
 
 
 def test_deleted_meetings_leave_no_trace_however_their_rows_moved(room):
-    rng, meetings = random.Random(0), []
+    rng, meetings = random.Random(4), []  # With this seed SQLite's secure_delete alone leaves a copy.
     for number in range(120):
-        meetings.append(room.clerk.start(f"title-{number}-" + "x" * rng.randrange(150)))
+        meetings.append(room.clerk.start(None))
         room.talk(f"S{number + 4}", room.heard, room.heard + 5, name=f"name-{number}-" + "y" * rng.randrange(150))
     room.log.stop(None)
-    doomed = rng.sample(range(120), 90)
+    for number in rng.sample(range(120), 120):
+        room.edit("title", meetings[number], title=f"title-{number}-" + "x" * rng.randrange(180))
+    doomed = rng.sample(range(120), 60)
     room.archive.delete(*(meetings[number] for number in doomed))
     data = room.bytes_on_disk()
     for kind in ("title", "name"):

@@ -90,3 +90,13 @@ def test_no_audio_stays_of_a_remark_or_a_deleted_meeting(make_room, record):
     room.clerk.close()
     room.log.settle()
     assert not list(room.archive.folder.root.glob("*.opus*"))
+
+
+def test_a_meeting_that_begins_just_as_a_remark_is_dropped_has_its_first_second(make_room):
+    room = make_room(record=True)
+    room.talk("S1", 0, 3)
+    play(room, 30)
+    room.take(start("S1", 32))
+    play(room, 10)
+    room.log.stop(None)
+    assert seconds_in(room.archive.audio("last"))[:4] == [30, 31, 32, 33]

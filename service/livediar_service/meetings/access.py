@@ -52,6 +52,8 @@ def open_archive(settings: Settings) -> Archive | RemoteArchive:
     try:
         return RemoteArchive(find_endpoint(settings=settings))
     except NoDaemonError:
+        if settings.url:  # The meetings are elsewhere, and an empty log here would look as if they were gone.
+            raise
         archive = Archive(settings.data_dir)
         archive.recover()
         return archive

@@ -148,6 +148,7 @@ class MeetingLog:
         next_retention = 0.0
         while not self._closing.wait(TICK):
             self._steps.total()
+            self.archive.recordings.retry()
             for run, clerk in list(self._clerks.items()):
                 if clerk.is_closed:
                     del self._clerks[run]

@@ -64,15 +64,14 @@ class Soundtrack:
             self._transcribe(sitting, identities, self._tape.end / RATE - (0 if paused else self._latency), paused)
 
     def finish(self, sitting: Sitting, end: float, identities: Mapping[str, Identity]) -> None:
-        if not sitting.is_announced:
-            if self._recordings:
-                self._recordings.discard(sitting.id)
-            return
-        self.record(sitting)
-        self._transcribe(sitting, identities, end + (0 if self._recent.speaking_since else TAIL), last=True)
-        if self._recordings:
+        if sitting.is_announced:
+            self.record(sitting)
+            self._transcribe(sitting, identities, end + (0 if self._recent.speaking_since else TAIL), last=True)
+        if self._recordings and sitting.is_announced:
             runs_on = self._tape.end / RATE > end + TAIL
             self._recordings.finish(sitting.id, end + TAIL - sitting.begin if runs_on else None)
+        elif self._recordings:
+            self._recordings.discard(sitting.id)
         self._recorded = 0
 
     def record(self, sitting: Sitting) -> None:

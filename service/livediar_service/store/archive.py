@@ -116,7 +116,7 @@ class Archive:
         )
         with self._opened() as db:
             changed = set(db.execute(erase, (person, folded(name))) if erase_name else db.execute(keep, (person,)))
-            if erase_name and changed:
+            if erase_name:
                 scrub(db)
             return len(changed)
 
@@ -130,7 +130,7 @@ class Archive:
     @contextmanager
     def _opened(self) -> Iterator[Database]:
         try:
-            with closing(connect(self.folder)) as db:
+            with closing(connect(self.folder, create=False)) as db:
                 yield db
         except (sqlite3.DatabaseError, OSError) as error:
             cause = getattr(error, "strerror", None) or error

@@ -53,18 +53,31 @@ def folded(name: str | None) -> str | None:
     return name and unicodedata.normalize("NFC", name.strip()).casefold()
 
 
-def connect(folder: Folder, timeout: float = 10.0) -> Database:
-    folder.create()
-    if not folder.database.exists():
+def connect(folder: Folder, timeout: float = 10.0, create: bool = True) -> Database:
+    """Where there is no log and none is to be created, it gives an empty one in memory."""
+    exists = folder.database.exists()
+    if create and not exists:
+        folder.create()
         # SQLite gives its side files the same mode. Touching a file that is open would drop this process's locks.
         folder.database.touch(mode=0o600)
-    db = sqlite3.connect(folder.database, timeout=timeout, isolation_level=None)
     try:
+        return _open(folder.database if exists or create else ":memory:", timeout, "NORMAL")
+    except sqlite3.OperationalError as error:
+        if create or not error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
+            raise
+        # A full disk has no room for the file that lets others in, and that is when people come to delete.
+        return _open(folder.database, timeout, "EXCLUSIVE")
+
+
+def _open(path: Path | str, timeout: float, locking: str) -> Database:
+    db = sqlite3.connect(path, timeout=timeout, isolation_level=None)
+    try:
+        db.execute(f"PRAGMA locking_mode = {locking}")
         # A commit then does not wait for the disk. It survives the process, and a power cut damages nothing.
         for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON", "foreign_keys = ON"):
             db.execute(f"PRAGMA {pragma}")
         db.create_function("folded", 1, folded, deterministic=True)
-        _migrate(db, folder.database)
+        _migrate(db, path)
     except BaseException:
         db.close()
         raise
@@ -91,7 +104,7 @@ def scrub(db: Database) -> None:
         raise LivediarError("deleted, but another program has the log open, and old copies stay until it lets go")
 
 
-def _migrate(db: Database, path: Path) -> None:
+def _migrate(db: Database, path: Path | str) -> None:
     latest = len(schema.MIGRATIONS)
     if _version(db) > latest:
         raise LivediarError(f"{path} is version {_version(db)} and this livediar reads up to {latest}: upgrade it")

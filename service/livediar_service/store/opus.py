@@ -50,6 +50,7 @@ class OpusWriter:
         self._track = self._container.add_stream("libopus", RATE, options=options, layout="mono", format="flt")
         self._track.bit_rate = BIT_RATE
         self._container.start_encoding()
+        self._is_ended = False
         self._packets = 0
         self._mux(packets)
         self._position = self._packets * PACKET
@@ -72,10 +73,17 @@ class OpusWriter:
         self._sink.catch_up()
 
     def close(self) -> None:
-        with self._sink.file:
+        """If the disk is full this raises, and can be called again."""
+        if not self._is_ended:
+            self._is_ended = True
             with self._container:
                 self._mux(map(bytes, self._track.encode(None)))
-            self._sink.catch_up()
+        self._sink.catch_up()
+        self._sink.file.close()
+
+    def abandon(self) -> None:
+        with suppress(OSError), self._sink.file:
+            self.close()
 
     def _encode(self, samples: Samples) -> None:
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples)[None], format="flt", layout="mono")
@@ -97,14 +105,16 @@ def rewritten(path: Path, silence: tuple[float, float] = (0, 0), until: float | 
     first, last = (int(seconds * RATE + _LOOKAHEAD) // PACKET for seconds in silence)
     packets = islice(_packets(path), None if until is None else int(until * RATE) // PACKET + 1)
     draft = draft_of(path)
+    writer = OpusWriter(
+        draft, (_SILENT_PACKET if silence[1] and first <= n <= last else data for n, data in enumerate(packets))
+    )
     try:
-        writer = OpusWriter(
-            draft, (_SILENT_PACKET if silence[1] and first <= n <= last else data for n, data in enumerate(packets))
-        )
         writer.check()
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    except OSError:
+        writer.abandon()
+        draft.unlink()
+        raise
     return writer
 
 

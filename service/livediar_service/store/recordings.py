@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -21,6 +20,7 @@ class Recordings:
         self.problem: str | None = None
         self._folder = folder
         self._open: dict[str, OpusWriter] = {}
+        self._closing: dict[str, tuple[OpusWriter, float | None]] = {}
         self._thread = ThreadPoolExecutor(1, "recordings")
         self._waiting = 0
         self._lock = Lock()
@@ -43,12 +43,19 @@ class Recordings:
     def discard(self, meeting: str) -> "Future[None]":
         return self._thread.submit(self._discard, meeting)
 
+    def retry(self) -> None:
+        """Try again to write the recordings that ended while the disk was full."""
+        if self.problem:
+            self._in_background(self._close_ended)
+
     def settle(self) -> None:
         """Wait for all that was asked for so far."""
         self._thread.submit(lambda: None).result()
 
     def close(self) -> None:
+        self.retry()
         self._thread.shutdown()
+        self.problem = None
 
     def _in_background(self, step: Callable[..., None], *arguments: object) -> None:
         self._thread.submit(step, *arguments).add_done_callback(self._note)
@@ -56,7 +63,7 @@ class Recordings:
     def _note(self, step: "Future[None]") -> None:
         if error := step.exception():
             self.problem = f"cannot write the recording in {self._folder.root}: {getattr(error, 'strerror', error)}"
-        elif not self._waiting and not any(writer.is_behind for writer in list(self._open.values())):
+        elif not (self._waiting or self._closing) and not any(writer.is_behind for writer in list(self._open.values())):
             self.problem = None
 
     def _add(self, meeting: str, position: int, samples: "Samples") -> None:
@@ -66,18 +73,26 @@ class Recordings:
         with self._lock:
             self._waiting -= samples.nbytes
         if meeting not in self._open:
+            if meeting in self._closing:
+                self._close_ended()
             path = self._folder.audio(meeting)
             self._open[meeting] = rewritten(path) if path.exists() else OpusWriter(path)
         self._open[meeting].write(position, samples)
         self._open[meeting].check()
 
     def _finish(self, meeting: str, until: float | None) -> None:
+        if meeting in self._open:
+            self._closing[meeting] = (self._open.pop(meeting), until)
+        self._close_ended()
+
+    def _close_ended(self) -> None:
         from livediar_service.store.opus import rewritten
 
-        if meeting in self._open:
-            self._open.pop(meeting).close()
-        if until is not None and self._folder.audio(meeting).exists():
-            rewritten(self._folder.audio(meeting), until=until).close()
+        for meeting, (writer, until) in list(self._closing.items()):
+            writer.close()
+            del self._closing[meeting]
+            if until is not None:
+                rewritten(self._folder.audio(meeting), until=until).close()
 
     def _silence(self, meeting: str, start: float, end: float) -> None:
         if self._folder.audio(meeting).exists():
@@ -91,6 +106,7 @@ class Recordings:
 
     def _discard(self, meeting: str) -> None:
         if meeting in self._open:
-            with suppress(OSError):
-                self._open.pop(meeting).close()
+            self._open.pop(meeting).abandon()
+        if meeting in self._closing:
+            self._closing.pop(meeting)[0].abandon()
         self._folder.remove_files(meeting)

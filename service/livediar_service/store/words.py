@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic_core import from_json
+
 from livediar.transcripts.words import Word
 from livediar_service.store.database import draft_of
 from livediar_service.store.meeting import Meeting
@@ -20,7 +22,7 @@ def read_words(path: Path) -> list[Word]:
         # A write that failed is tried again, so a line may be cut short or stand twice.
         for line in dict.fromkeys(path.read_bytes().splitlines()):
             with suppress(ValueError):
-                words += (Word(*word) for word in json.loads(line))
+                words += map(Word._make, from_json(line))
     return words
 
 

@@ -63,7 +63,7 @@ class Writer:
     def wait(self, ticket: int) -> None:
         """Return once it is committed or `PATIENCE` is up, and at once if the disk is known to be in trouble."""
         with self._changed:
-            if self._lag() < RETRY:
+            if self._lag() < PATIENCE:
                 self._changed.wait_for(lambda: self._committed >= ticket or self._failure, PATIENCE)
 
     def settle(self, timeout: float = SLOW) -> None:
