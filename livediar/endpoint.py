@@ -3,7 +3,9 @@
 import fcntl
 import hashlib
 import ssl
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Self
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
@@ -97,6 +99,12 @@ def _query(**values: object) -> str:
     return urlencode({key: value for key, value in values.items() if value is not None}, quote_via=quote)
 
 
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host.lower() == "localhost"
+
+
 def address_of(scheme: str, host: str, port: int | None) -> str:
     return f"{scheme}://" + (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
 
@@ -140,8 +148,13 @@ def local_link(settings: Settings) -> str | None:
 def find_endpoint(url: str | None = None, token: str | None = None, settings: Settings | None = None) -> Endpoint:
     """The daemon at `url`, else at the `url` setting, else the one on this user's data folder."""
     settings = settings or load_settings()
-    link = url or settings.url or local_link(settings)
+    named = url or settings.url
+    link = named or local_link(settings)
     if link is None:
         raise NoDaemonError("the daemon is not running; start it with `livediar run`")
     endpoint = Endpoint.parse(link).from_here()
-    return replace(endpoint, token=token or endpoint.token or stored_token(settings))
+    token = token or endpoint.token
+    # The token that this machine's daemon made for itself is not shown to another machine.
+    if not token and (not named or is_loopback(endpoint.host) or settings.token or settings.token_file):
+        token = stored_token(settings)
+    return replace(endpoint, token=token)

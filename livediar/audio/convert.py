@@ -86,17 +86,20 @@ class PcmDecoder:
 
     def __init__(self, rate: int, channels: int, encoding: Encoding) -> None:
         self._converter = Converter(rate, channels)
-        self._dtype, self._full_scale = (np.dtype("<i2"), 32768) if encoding == "s16le" else (np.dtype("<f4"), 1)
+        self._dtype, self._full_scale = ("<i2", 32768) if encoding == Encoding.S16LE else ("<f4", 1)
+        self._frame_bytes = np.dtype(self._dtype).itemsize * channels
         self._partial_frame = b""
 
     def seconds(self, byte_count: int) -> float:
-        return byte_count / (self._dtype.itemsize * self._converter.channels * self._converter.rate)
+        return byte_count / (self._frame_bytes * self._converter.rate)
 
     def push(self, data: bytes) -> Samples:
         data = self._partial_frame + data
-        whole = len(data) - len(data) % (self._dtype.itemsize * self._converter.channels)
+        whole = len(data) - len(data) % self._frame_bytes
         self._partial_frame = data[whole:]
-        return self._converter.push(np.frombuffer(data[:whole], self._dtype).astype(np.float32) / self._full_scale)
+        return self._converter.push(
+            np.divide(np.frombuffer(data[:whole], self._dtype), self._full_scale, dtype=np.float32)
+        )
 
     def flush(self) -> Samples:
         return self._converter.flush()

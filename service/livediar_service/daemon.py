@@ -6,7 +6,7 @@ import time
 from datetime import UTC, datetime
 
 from livediar.endpoint import Endpoint
-from livediar.models.loading import Models
+from livediar.models.listener import Models
 from livediar.protocol import Error
 from livediar_service.server.app import Application
 from livediar_service.streams.registry import Streams

@@ -1,6 +1,7 @@
 """The models that the settings ask for."""
 
-from livediar.models.loading import Models, load_models
+from livediar.models.listener import Models
+from livediar.models.loading import load_models
 from livediar.settings import Settings
 
 

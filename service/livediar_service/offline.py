@@ -1,6 +1,7 @@
 """Diarising a file with no daemon, as `diarize` and `extract` do."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -34,8 +35,8 @@ class Recordings:
             console=self._console,
             transient=True,
             refresh_per_second=4,
-            redirect_stdout=Console().is_terminal,
-            disable=not self._console.is_terminal,
+            redirect_stdout=False,
+            disable=not self._console.is_interactive,
         )
         for line in describe(self._models):
             self._console.print(Text(line, "dim"), soft_wrap=True)
@@ -46,8 +47,16 @@ class Recordings:
 
     def __exit__(self, *_: object) -> None:
         self._left = True
-        if not self._progress.disable:
-            self._progress.stop()
+        self._progress.stop()
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Take the bars off the terminal while something else is printed."""
+        self._progress.stop()
+        try:
+            yield
+        finally:
+            self._progress.start()
 
     def diarize(self, path: Path, on_event: Callable[[Event], object] = lambda event: None) -> Transcript:
         """The final result. `on_event` sees the live events, as a subscriber would."""

@@ -10,7 +10,7 @@ from websockets.exceptions import InvalidStatus
 
 from daemons import FLOATS, Client, wait_for
 from livediar.client import subscribe
-from livediar.endpoint import Endpoint, pin_of
+from livediar.endpoint import Endpoint, find_endpoint, pin_of
 from livediar.errors import LivediarError
 from livediar.settings import Settings
 from livediar_service import limits
@@ -50,6 +50,13 @@ def test_the_token_works_in_the_address_and_stays_out_of_the_log(daemon):
     assert handshake(daemon, "/v1/events", {}, token=token) == 101
     assert handshake(daemon, "/v1/events", {"Origin": "null"}, token=token) == 403
     assert token not in daemon.log()
+
+
+def test_the_stored_token_is_not_offered_to_another_machine(daemon):
+    settings = Settings(data_dir=daemon.data_dir)
+    assert find_endpoint("localhost:9", settings=settings).token == daemon.endpoint.token
+    assert find_endpoint("https://elsewhere.example", settings=settings).token is None
+    assert find_endpoint("https://elsewhere.example", settings=Settings(token="given")).token == "given"
 
 
 def test_narrow_tokens(daemon, mid_turn):

@@ -1,7 +1,6 @@
 """Who may come in: the Host and Origin checks on everything, then a token and the limits on each route."""
 
 import socket
-from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -10,16 +9,11 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
+from livediar.endpoint import is_loopback
 from livediar.settings import Settings
 from livediar_service.limits import CommandRate
 from livediar_service.scopes import Scope
 from livediar_service.tokens import Tokens
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host.lower() == "localhost"
 
 
 def machine_names() -> list[str]:

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
 
-from livediar.endpoint import Endpoint, address_of, pin_of
+from livediar.endpoint import Endpoint, address_of, is_loopback, pin_of
 from livediar.errors import LivediarError
 from livediar.settings import Settings
 from livediar_service.data_folder import write_private
-from livediar_service.server.guards import is_loopback, machine_names
+from livediar_service.server.guards import machine_names
 
 
 def certificate_file(settings: Settings) -> Path | None:
@@ -54,7 +54,7 @@ def self_signed(names: list[str]) -> str:
         .not_valid_before(since)
         .not_valid_after(since + timedelta(days=150 * 365))
         .add_extension(x509.SubjectAlternativeName([*alternatives, x509.IPAddress(ip_address("127.0.0.1"))]), False)
-        .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), False)
+        .add_extension(x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH]), False)
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM

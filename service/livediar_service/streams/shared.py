@@ -5,7 +5,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Semaphore
 
-from livediar.models.loading import Models
+from livediar.models.listener import Models
 from livediar.settings import Settings
 from livediar_service.hub import Hub
 from livediar_service.meetings.log import MeetingLog
