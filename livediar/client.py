@@ -10,7 +10,7 @@ from typing import Any
 from urllib.error import HTTPError, URLError
 from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import InvalidMessage, InvalidStatus, WebSocketException
 
 from livediar.endpoint import TIMEOUT, Endpoint, NoDaemonError, find_endpoint
 from livediar.errors import LivediarError
@@ -104,6 +104,8 @@ class Reconnection:
         """Seconds to wait before the next attempt. Raises if there should be none."""
         if isinstance(error, InvalidStatus):
             failure = _refusal(error.response.status_code, bytes(error.response.body))
+        elif self._endpoint and isinstance(error, InvalidMessage) and not self._patient:
+            failure = NoDaemonError(f"{self._endpoint.address} does not speak HTTP; if it speaks TLS, use https://")
         elif self._endpoint and not isinstance(error, LivediarError):
             failure = self._endpoint.failure(error)
         else:

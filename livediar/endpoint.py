@@ -132,6 +132,16 @@ def stored_token(settings: Settings) -> str | None:
         return None
 
 
+def configured_link(settings: Settings) -> str | None:
+    """The `url` setting. A path names the file in which a system service keeps its present address."""
+    if not (settings.url and settings.url.startswith("/")):
+        return settings.url
+    try:
+        return Path(settings.url).read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise NoDaemonError("the service is not running; see `systemctl status livediar`") from None
+
+
 def local_link(settings: Settings) -> str | None:
     """The address and pin of the daemon that runs on this data folder, if one does."""
     try:
@@ -148,7 +158,7 @@ def local_link(settings: Settings) -> str | None:
 def find_endpoint(url: str | None = None, token: str | None = None, settings: Settings | None = None) -> Endpoint:
     """The daemon at `url`, else at the `url` setting, else the one on this user's data folder."""
     settings = settings or load_settings()
-    named = url or settings.url
+    named = url or configured_link(settings)
     link = named or local_link(settings)
     if link is None:
         raise NoDaemonError("the daemon is not running; start it with `livediar run`")

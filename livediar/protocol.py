@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from livediar.errors import LivediarError
 from livediar.events import Event, Message, StreamEvent
+from livediar.home_events import Asked
 from livediar.meeting_events import MeetingEnd, MeetingStart, Said
 
 VERSION = 1
@@ -86,7 +87,7 @@ class Error(StreamEvent):
     message: str
 
 
-ServerMessage = Event | MeetingStart | MeetingEnd | Said | Hello | Missed | Status | StreamEnd | Error
+ServerMessage = Event | MeetingStart | MeetingEnd | Said | Asked | Hello | Missed | Status | StreamEnd | Error
 
 
 class End(Message):

@@ -13,6 +13,7 @@ from platformdirs import user_config_path, user_data_path
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from livediar.errors import LivediarError
+from livediar.home_settings import MqttSettings, WyomingSettings
 from livediar.meeting_settings import MeetingSettings, TranscriptionSettings
 from livediar.models.catalogue import ModelChoice
 
@@ -80,6 +81,8 @@ class Settings(BaseModel):
 
     meetings: MeetingSettings = MeetingSettings()
     transcription: TranscriptionSettings = TranscriptionSettings()
+    mqtt: MqttSettings = MqttSettings()
+    wyoming: WyomingSettings = WyomingSettings()
 
     @model_validator(mode="after")
     def _check_tls(self) -> Self:
@@ -112,7 +115,7 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
         cause = error["msg"].removeprefix("Value error, ")
         if key not in origins:
             raise LivediarError(f"settings: {cause}") from None
-        shown = "" if key.endswith(("token", "password")) else f" = {error['input']!r}"
+        shown = "" if key.endswith(("token", "password", "url")) else f" = {error['input']!r}"
         raise LivediarError(f"{origins[key]}: {key}{shown}: {cause}") from None
 
 
@@ -183,5 +186,5 @@ def setting_keys() -> list[str]:
 
 
 _KEYS = setting_keys()
-_PATH_KEYS = ("data_dir", "model_dir", "speaker_model", "tls_cert", "tls_key", "token_file")
+_PATH_KEYS = ("data_dir", "model_dir", "speaker_model", "tls_cert", "tls_key", "token_file", "mqtt.ca_file")
 _KEYS_BY_VARIABLE = {key.replace(".", "_"): key for key in _KEYS}

@@ -25,6 +25,7 @@ class Daemon:
         self.application = application
         self.add_routes = application.add_routes
         self.streams = Streams(shared)
+        self.enrolled = ()
         self.ready = asyncio.Event()
         self.stopping = asyncio.Event()
         self._shared = shared

@@ -17,7 +17,7 @@ from livediar_service import data_folder
 from livediar_service.capture.feeding import feed
 from livediar_service.capture.sources import Source
 from livediar_service.daemon import Daemon
-from livediar_service.features import features
+from livediar_service.features import FEATURES
 from livediar_service.hub import Hub
 from livediar_service.loading import describe, models_for
 from livediar_service.meetings.log import MeetingLog
@@ -90,7 +90,7 @@ async def _serve(
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, daemon.stopping.set)
     async with AsyncExitStack() as stack:
-        for feature in features(daemon.settings):
+        for feature in FEATURES:
             await stack.enter_async_context(feature(daemon))
         await stack.enter_async_context(serving(daemon.application.asgi, listener, daemon.settings))
         stack.push_async_callback(_end_streams, daemon)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from livediar import events, meeting_events, protocol
+from livediar import events, home_events, meeting_events, protocol
 from livediar.audio.convert import Encoding, PcmDecoder
 from livediar.endpoint import Endpoint
 from livediar.errors import LivediarError
@@ -26,12 +26,16 @@ near_misses = st.builds(
 )
 
 
+def _has_type(kind):
+    return "type" in kind.model_fields and not kind.model_fields["type"].is_required()
+
+
 def test_every_message_is_in_a_union_and_in_the_docs():
     defined = {
         kind
-        for module in (events, meeting_events, protocol)
+        for module in (events, home_events, meeting_events, protocol)
         for kind in vars(module).values()
-        if isinstance(kind, type) and issubclass(kind, events.Message) and "type" in kind.model_fields
+        if isinstance(kind, type) and issubclass(kind, events.Message) and _has_type(kind)
     }
     assert defined == set(KINDS)
     assert [type for type in TYPES if f"`{type}`" not in (DOCS / "protocol.md").read_text()] == []

@@ -85,7 +85,7 @@ def test_a_relative_path_starts_at_the_file(load, tmp_path, monkeypatch):
 
 
 def test_every_setting_is_documented():
-    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    manual = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     assert [key for key in setting_keys() if f"`{key}`" not in manual] == []
 
 
