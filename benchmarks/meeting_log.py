@@ -59,17 +59,27 @@ def fill(data_dir: Path, meetings: int, turns_each: int, with_words: bool = Fals
     return ids
 
 
-def report(what: str, action: Callable[[], object], repeats: int = 7) -> None:
-    times = []
+def cpu_seconds(pid: int | None) -> float:
+    """Of the daemon if there is one, else of this process and its finished children."""
+    if pid is None:
+        return sum(os.times()[:4])
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def report(what: str, action: Callable[[], object], repeats: int = 9, pid: int | None = None) -> None:
+    """The CPU time tells the cost apart from whatever else the machine is doing."""
+    times, cpu_before = [], cpu_seconds(pid)
     for _ in range(repeats):
         began = time.perf_counter()
         action()
         times.append(1000 * (time.perf_counter() - began))
-    print(f"{what:<58}{median(times):8.1f} ms   slowest {max(times):8.1f}", flush=True)
+    cpu = 1000 * (cpu_seconds(pid) - cpu_before) / repeats
+    print(f"{what:<52}median {median(times):7.1f} ms   slowest {max(times):7.1f}   CPU {cpu:6.1f}", flush=True)
 
 
 @contextmanager
-def daemon(data_dir: Path) -> Iterator[Endpoint]:
+def daemon(data_dir: Path) -> Iterator[tuple[Endpoint, int]]:
     options = ["--source", "none", "--port", "0", "--models", "builtin"]
     with subprocess.Popen([*COMMAND, "run", *options], stderr=subprocess.DEVNULL) as process:
         try:
@@ -80,7 +90,7 @@ def daemon(data_dir: Path) -> Iterator[Endpoint]:
                 time.sleep(0.1)
             else:
                 raise SystemExit("the daemon did not start")
-            yield endpoint
+            yield endpoint, process.pid
         finally:
             process.terminate()
 
@@ -101,7 +111,7 @@ def time_reading(data_dir: Path, meetings: int) -> None:
     [long] = fill(data_dir, 1, 3600)
     [transcribed] = fill(data_dir, 1, 3600, with_words=True)
     print(f"{meetings * 500 + 7200:,} turns in {Folder(data_dir).database.stat().st_size / 1e6:.0f} MB")
-    with daemon(data_dir) as endpoint:
+    with daemon(data_dir) as (endpoint, pid):
         for what, path in {
             "the list's first page": "",
             "its last page": f"?offset={meetings - 100}",
@@ -114,10 +124,10 @@ def time_reading(data_dir: Path, meetings: int) -> None:
             "a 3-hour meeting with each word's times": f"/{transcribed}",
             **{f"that as {kind}": f"/{transcribed}/export?format={kind}" for kind in Format},
         }.items():
-            report(f"HTTP: {what}", partial(fetch, endpoint, path))
+            report(f"HTTP: {what}", partial(fetch, endpoint, path), pid=pid)
         edit = {"type": "rename", "speaker": "S1", "name": "Ida"}
-        report("HTTP: renaming a speaker", partial(fetch, endpoint, f"/{long}/edits", "POST", edit))
-        report("HTTP: deleting a meeting", lambda: fetch(endpoint, f"/{ids.pop()}", "DELETE"), 3)
+        report("HTTP: renaming a speaker", partial(fetch, endpoint, f"/{long}/edits", "POST", edit), pid=pid)
+        report("HTTP: deleting a meeting", lambda: fetch(endpoint, f"/{ids.pop()}", "DELETE"), 3, pid)
         report("meetings list, through the daemon", partial(run, "list"), 3)
     for arguments in (["--help"], ["list"], ["list", "--json"], ["show", long], ["export", long, "--format", "rttm"]):
         report(f"meetings {' '.join(arguments).replace(long, 'ID')}, with no daemon", partial(run, *arguments), 3)
