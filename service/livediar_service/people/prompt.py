@@ -1,0 +1,74 @@
+"""Enrolment from a microphone at the terminal: a passage to read, a level meter, and how much speech is missing."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.live import Live
+from rich.padding import Padding
+from rich.text import Text
+
+from livediar.audio import Samples
+from livediar.errors import LivediarError
+from livediar.protocol import Interruption
+from livediar.transcripts.transcript import one_line
+from livediar_service.capture.microphone import listen
+from livediar_service.people.take import PASSAGE, Take
+
+_WIDTH = 20
+_QUIETEST_DB = -70
+
+
+class Prompt:
+    """Shows the reports of /v1/people/listen, or the same from this machine's microphone."""
+
+    def __init__(self, live: Live, name: str, source: str) -> None:
+        self._live, self._name, self._source = live, one_line(name), source
+
+    def show(self, report: dict[str, Any]) -> None:
+        if report["type"] == "prompt":
+            console = self._live.console
+            console.print(f"Listening to {self._source}. Ctrl-C cancels.", style="dim")
+            console.print(f"{self._name}, read this aloud in your usual voice, or say anything. It stops by itself.")
+            console.print(Padding(Text(report["text"], "bold"), (1, 4)), width=min(console.width, 88))
+        elif report["type"] == "progress":
+            level, speech, wanted = report["level"], min(report["speech"], report["wanted"]), report["wanted"]
+            meters = Text.assemble(
+                *("level ", (_bar(1 - level / _QUIETEST_DB), "green"), f" {level:4.0f} dB   "),
+                *("speech ", (_bar(speech / wanted), "cyan"), f" {speech:2.0f} of {wanted:.0f} s"),
+            )
+            self._live.update(meters, refresh=True)
+
+    def record(self, device: str | None) -> Samples:
+        return asyncio.run(self._record(device))
+
+    async def _record(self, device: str | None) -> Samples:
+        take, has_begun = Take(), False
+        async with aclosing(listen(device)) as microphone:
+            while not take.is_complete:
+                item = await anext(microphone)
+                if isinstance(item, Interruption):
+                    if item.reason != "overrun":
+                        raise LivediarError(
+                            item.detail or "the microphone sends only zeros; check that it is not muted"
+                        )
+                    continue
+                if not has_begun:  # Nobody should start reading to a microphone that does not open.
+                    self.show({"type": "prompt", "text": PASSAGE})
+                    has_begun = True
+                if progress := take.add(item.samples):
+                    self.show({"type": "progress", **progress._asdict()})
+        return take.samples
+
+
+@contextmanager
+def prompting(name: str, source: str) -> Iterator[Prompt]:
+    console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+    with Live(console=console, transient=True, auto_refresh=False) as live:
+        yield Prompt(live, name, source)
+
+
+def _bar(part: float) -> str:
+    return ("▮" * round(_WIDTH * min(max(part, 0), 1))).ljust(_WIDTH, "·")

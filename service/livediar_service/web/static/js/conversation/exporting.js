@@ -1,0 +1,33 @@
+import { ask } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { button, choice } from "../ui/widgets.js";
+
+const FORMATS = [
+  ["html", "Report", "One HTML file, to read or to pass on"],
+  ["markdown", "Minutes", "Markdown"],
+  ["csv", "Spreadsheet", "CSV, a row for each turn"],
+  ["vtt", "Subtitles", "WebVTT"],
+  ["audacity", "Audacity labels"],
+  ["svg", "Picture", "The timeline as SVG"],
+  ["rttm", "RTTM", "For diarisation tools"],
+  ["json", "JSON"],
+];
+
+/** `request(format)` gives the daemon's response. It is fetched, as a plain link would leave the token in the download history. */
+export function exportButton(request, stem) {
+  async function save(format) {
+    const response = await request(format);
+    const [, given, suffix] = response.headers.get("Content-Disposition").match(/filename="(.*)(\.\w+)"/);
+    const href = URL.createObjectURL(await response.blob());
+    h("a", { href, download: (stem ?? given) + suffix }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  function choose() {
+    const choices = h("div.formats", { role: "radiogroup", "aria-label": "Format" }, FORMATS.map(([value, label, hint], index) =>
+      choice(h("input", { type: "radio", name: "format", value, checked: index === 0 }), label, hint)));
+    return ask("Export", choices, [{ label: "Download", run: () => save(choices.querySelector(":checked").value) }]);
+  }
+
+  return button("Export", choose, { symbol: "export" });
+}

@@ -1,0 +1,57 @@
+// Every turn, with its words if it has any. Thousands are built a batch a frame, and laid out only near the screen.
+
+import { h, refresh } from "../ui/dom.js";
+import { clockFace, length } from "../ui/format.js";
+import { button, tag } from "../ui/widgets.js";
+
+const BATCH = 40;
+
+export function transcript({ onSeek, onCorrect, signal }) {
+  const batches = h("div.turns");
+  const search = h("input", { type: "search", placeholder: "Find a name or words", "aria-label": "Find a name or words", oninput: build });
+  const nothing = h("p.soft.placeholder", { hidden: true }, "No turn matches.");
+  let [turns, speakers, isPlayable, frame, current] = [[], new Map(), false, null, null];
+
+  function row(turn) {
+    const { label, colour } = speakers.get(turn.speaker);
+    const [at, key] = [clockFace(turn.start), `${turn.speaker} ${turn.start}`];
+    const name = `${isPlayable ? "Play" : "Show"} ${label} at ${at}`;
+    return h("div.turn", { "data-turn": key, "--colour": colour, "aria-current": key === current && "true" },
+      button(at, () => onSeek(turn), { kind: "quiet", symbol: isPlayable && "play", name, key }),
+      tag(label, colour),
+      turn.text ? h("p", { dir: "auto" }, turn.text) : h("p.soft", turn.end - turn.start < 1 ? "under 1 s" : length(turn.end - turn.start)),
+      onCorrect && button(`Correct the turn at ${at}`, () => onCorrect(turn), { kind: "quiet", symbol: "edit", bare: true, key: `edit ${key}` }));
+  }
+
+  function build() {
+    cancelAnimationFrame(frame);
+    const wanted = search.value.trim().toLocaleLowerCase();
+    const found = turns.filter((turn) => `${speakers.get(turn.speaker).label} ${turn.text ?? ""}`.toLocaleLowerCase().includes(wanted));
+    const needed = Math.ceil(found.length / BATCH);
+    const cast = [...speakers.values()].map(({ label, colour }) => [label, colour]);
+    nothing.hidden = needed > 0 || !wanted;
+    while (batches.children.length > needed) batches.lastChild.remove();
+    (function buildBatch(index) {
+      if (index >= needed || signal.aborted) return;
+      const part = found.slice(index * BATCH, (index + 1) * BATCH);
+      refresh(batches.children[index] ?? batches.appendChild(h("div")), [part, cast, isPlayable], () => part.map(row));
+      frame = requestAnimationFrame(() => buildBatch(index + 1));
+    })(0);
+  }
+
+  return {
+    element: h("div", batches, nothing),
+    tools: search,
+    show(...state) {
+      [turns, speakers, isPlayable] = state;
+      build();
+    },
+    mark(turn) {
+      const key = turn && `${turn.speaker} ${turn.start}`;
+      if (key === current) return;
+      current = key;
+      batches.querySelector("[aria-current]")?.removeAttribute("aria-current");
+      if (key) batches.querySelector(`[data-turn="${CSS.escape(key)}"]`)?.setAttribute("aria-current", "true");
+    },
+  };
+}

@@ -1,0 +1,52 @@
+// A logged meeting or a dropped-in recording: its timeline, statistics, turns and sound.
+
+import { bySpeaker } from "../timeline/turns.js";
+import { zoomableTimeline } from "../timeline/zoomable.js";
+import { Cast } from "../ui/colours.js";
+import { h, setText } from "../ui/dom.js";
+import { speakerName } from "../ui/format.js";
+import { card, empty } from "../ui/widgets.js";
+import { player } from "./player.js";
+import { showStatistics } from "./statistics.js";
+import { transcript } from "./transcript.js";
+
+export function conversationView({ onPick, onCorrect, signal }) {
+  let [turns, isPlayable] = [[], false];
+  const sound = player(moveTo, signal);
+  const timeline = zoomableTimeline({ onPick, signal, onSeek: (time, lane) => seek(turnAt(time, lane?.turns)?.start ?? time) });
+  const list = transcript({ onCorrect, signal, onSeek: (turn) => seek(turn.start, true) });
+  const table = h("table.statistics");
+  const timelineCard = card("Timeline", timeline.tools, timeline.element, sound.element);
+  const listCard = card("Turns", list.tools, list.element);
+  const cards = h("div.stack", timelineCard, card("Speakers", null, table), listCard);
+  const silence = h("div.card", empty("meetings", "Nobody spoke"));
+
+  const turnAt = (time, among = []) => among.findLast((turn) => turn.start <= time + 1e-3 && time < turn.end);
+
+  function moveTo(time, reveal) {
+    timeline.setCursor(time, reveal);
+    list.mark(turnAt(time, turns));
+  }
+
+  function seek(time, isFromList) {
+    moveTo(time, true);
+    if (isPlayable) sound.play(time);
+    else if (isFromList) timelineCard.scrollIntoView({ block: "nearest" });
+  }
+
+  function show(conversation, audioSource) {
+    const cast = new Cast(conversation.speakers);
+    const speakers = conversation.speakers.map((speaker) => ({ ...speaker, label: speakerName(speaker), colour: cast.colour(speaker) }));
+    [turns, isPlayable] = [conversation.turns, Boolean(audioSource)];
+    const own = bySpeaker(turns);
+    [cards.hidden, silence.hidden] = [!turns.length, turns.length > 0];
+    timeline.show(speakers.map((speaker) => ({ ...speaker, turns: own.get(speaker.id) ?? [] })), conversation.duration);
+    showStatistics(table, speakers);
+    setText(listCard.querySelector("h2"), (listCard.ariaLabel = conversation.transcribed ? "Transcript" : "Turns"));
+    list.show(turns, new Map(speakers.map((speaker) => [speaker.id, speaker])), isPlayable);
+    sound.load(audioSource);
+  }
+
+  cards.hidden = silence.hidden = true;
+  return { element: h("div", cards, silence), show };
+}

@@ -1,0 +1,110 @@
+// The subscription to the daemon's events. It reconnects by itself, and fires "change" when there is news.
+
+import { openSocket, retryDelay, scopeOf } from "../api.js";
+import { Room } from "./room.js";
+
+const REPLAYED = 9000; // The daemon keeps 10,000, and more come while the page asks.
+const DEAD_MS = 10_000;
+const TIDYING_MS = 600_000;
+
+export class Feed extends EventTarget {
+  /** "connecting", "connected", "lost" or "refused". */
+  state = "connecting";
+  /** What holds for the whole daemon. */
+  daemon = { recording: false, transcribing: false, models: {}, fallbacks: {}, problems: {} };
+  #rooms = new Map();
+  #socket;
+  #watchdog;
+  #failures = 0;
+  #epoch = null;
+  #seq = 0;
+  #seqAtHello = 0;
+  #heartbeat = 0.25;
+
+  constructor() {
+    super();
+    this.#connect();
+    setInterval(() => this.#rooms.forEach((room) => room.dropOldTurns()), TIDYING_MS);
+  }
+
+  get rooms() {
+    return [...this.#rooms.values()].filter((room) => room.status);
+  }
+
+  #connect() {
+    const since = this.#epoch && `${this.#epoch}:${this.#seq}`;
+    this.#socket = openSocket("/v1/events", { since, heartbeat: this.#heartbeat });
+    this.#socket.onclose = () => this.#retry();
+    this.#socket.onmessage = ({ data }) => {
+      this.#expectNews();
+      this.#take(JSON.parse(data));
+      this.dispatchEvent(new Event("change"));
+    };
+    this.#expectNews();
+  }
+
+  /** A connection that dies with the Wi-Fi never closes; it only goes quiet. */
+  #expectNews() {
+    clearTimeout(this.#watchdog);
+    this.#watchdog = setTimeout(() => this.#retry(), DEAD_MS);
+  }
+
+  #hangUp() {
+    clearTimeout(this.#watchdog);
+    this.#socket.onclose = this.#socket.onmessage = null;
+    this.#socket.close();
+  }
+
+  async #retry() {
+    this.#hangUp();
+    this.#setState("lost");
+    // A browser does not tell why a websocket was refused.
+    const scope = await Promise.race([scopeOf().catch(() => "unknown"), new Promise((go) => setTimeout(go, 2000, "unknown"))]);
+    if (scope === null) this.#setState("refused");
+    else setTimeout(() => this.#connect(), retryDelay(this.#failures++));
+  }
+
+  #setState(state) {
+    this.state = state;
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #take(event) {
+    if (event.type === "hello") return this.#greet(event);
+    if (event.type === "missed") {
+      this.#rooms.clear();
+      this.#seq = this.#seqAtHello;
+      return;
+    }
+    this.#seq = event.seq ?? this.#seq;
+    if (event.type === "status") {
+      this.#failures = 0;
+      this.daemon = event;
+      this.state = "connected";
+    }
+    if (event.stream == null || event.type === "error") return;
+    const known = this.#rooms.get(event.stream);
+    // A late word or heartbeat may trail a stream's end. A new stream of that name starts at another time.
+    if (known?.hasEnded && (event.type === "said" || event.heard === known.now)) return;
+    if (!known || known.hasEnded) this.#rooms.set(event.stream, new Room(event.stream));
+    this.#rooms.get(event.stream).take(event);
+    if (event.type === "stream_end") {
+      // Only the latest to end while the page was watching stays on show.
+      for (const [name, room] of this.#rooms) {
+        if (room.hasEnded && (name !== event.stream || !room.status)) this.#rooms.delete(name);
+      }
+    }
+  }
+
+  #greet(hello) {
+    this.daemon = { problems: {}, ...hello };
+    this.#seqAtHello = hello.seq;
+    if (hello.epoch === this.#epoch) return;
+    // Only now is the epoch known, and with it the way to ask for what happened before the page was opened.
+    this.#rooms.clear();
+    [this.#epoch, this.#seq] = [hello.epoch, Math.max(hello.seq - REPLAYED, 0)];
+    this.#heartbeat = Math.min(Math.max(0.25, hello.streams.length / 40), 4);
+    this.#hangUp();
+    this.#connect();
+  }
+}

@@ -1,0 +1,123 @@
+// What the page knows of one stream.
+
+import { Timeline, bySpeaker } from "../timeline/turns.js";
+import { Cast } from "../ui/colours.js";
+import { speakerName } from "../ui/format.js";
+
+const KEPT_SECONDS = 6 * 3600;
+const CAPTIONS = 3;
+const LONGEST_GUESS = 1; // Seconds that the clock may run on past the last news.
+
+export class Room {
+  status = null;
+  hasEnded = false;
+  gaps = [];
+  captions = [];
+  /** Where talk time counts from: the start of the latest meeting. */
+  talkSince = 0;
+  /** The page may have come too late for the stream's first events. */
+  knownSince = Infinity;
+  #timeline = new Timeline();
+  #cast = new Cast();
+  #turns = null;
+  #heard = 0;
+  #heardAt = 0;
+
+  constructor(name) {
+    this.name = name;
+  }
+
+  get state() {
+    return this.hasEnded ? "ended" : this.status.state;
+  }
+
+  /** The stream's time. The daemon reports it in steps; this runs smoothly between them. */
+  get now() {
+    const isRunning = ["listening", "silent"].includes(this.state);
+    return this.#heard + (isRunning ? Math.min((performance.now() - this.#heardAt) / 1000, LONGEST_GUESS) : 0);
+  }
+
+  wallAt(time) {
+    return Date.parse(this.status.wall) + 1000 * (time - this.status.time);
+  }
+
+  take(event) {
+    this.knownSince = Math.min(this.knownSince, event.time);
+    if (event.heard > this.#heard) [this.#heard, this.#heardAt] = [event.heard, performance.now()];
+    switch (event.type) {
+      case "status":
+        return this.#takeStatus(event);
+      case "gap":
+        return void this.gaps.push({ start: event.time, end: event.time + event.seconds });
+      case "meeting_start":
+        this.talkSince = event.time;
+        return;
+      case "meeting_end":
+        this.captions = [];
+        return;
+      case "said":
+        this.captions = [...this.captions, event].slice(-CAPTIONS);
+        return;
+      case "stream_end":
+        this.hasEnded = true;
+        return;
+      case "speaker_start":
+        this.#cast.hear({ id: event.speaker, person: event.person });
+        break;
+      case "speaker_merged":
+        this.#cast.release(event.from);
+        this.captions = this.captions.map((said) => (said.speaker === event.from ? { ...said, speaker: event.into } : said));
+    }
+    this.#timeline.apply(event);
+    this.#turns = null;
+  }
+
+  speaker(id) {
+    const speaker = { id, name: null, person: null, ...this.#timeline.identities.get(id) };
+    return { ...speaker, label: speakerName(speaker), colour: this.#cast.colour(speaker) };
+  }
+
+  speaking() {
+    return [...this.#timeline.speakingSince.keys()].map((id) => this.speaker(id));
+  }
+
+  /** A lane for each speaker who has talked since `from`, in the order in which they first did. */
+  lanes(from) {
+    const [turns, open] = [this.#turnsBySpeaker(), this.#timeline.speakingSince];
+    return [...new Set([...turns.keys(), ...open.keys()])]
+      .filter((id) => open.has(id) || turns.get(id).at(-1).end > from)
+      .map((id) => ({ ...this.speaker(id), turns: turns.get(id) ?? [], since: open.get(id) }));
+  }
+
+  /** Most talk first. */
+  shares() {
+    const from = this.talkSince;
+    const talks = this.lanes(from).map(({ turns, since, ...speaker }) => {
+      const all = since == null ? turns : [...turns, { start: since, end: this.#heard }];
+      return { ...speaker, seconds: all.reduce((sum, { start, end }) => sum + Math.max(0, end - Math.max(start, from)), 0) };
+    });
+    const total = talks.reduce((sum, talk) => sum + talk.seconds, 0) || 1;
+    return talks.map((talk) => ({ ...talk, share: talk.seconds / total })).sort((a, b) => b.seconds - a.seconds);
+  }
+
+  /** A display may stay on for months. */
+  dropOldTurns() {
+    const from = this.#heard - KEPT_SECONDS;
+    this.#timeline.dropBefore(from);
+    this.gaps = this.gaps.filter((gap) => gap.end > from);
+    this.talkSince = Math.max(this.talkSince, from);
+    this.#turns = null;
+  }
+
+  #turnsBySpeaker() {
+    return (this.#turns ??= bySpeaker(this.#timeline.turns()));
+  }
+
+  #takeStatus(status) {
+    this.status = status;
+    // A turn may have begun before the events that the page could get.
+    for (const voice of status.speaking) {
+      if (!this.#timeline.speakingSince.has(voice.speaker)) this.take({ ...voice, type: "speaker_start", time: voice.since });
+    }
+  }
+}

@@ -1,0 +1,74 @@
+// Who is speaking now, large enough to read across a room.
+
+import { call, streamPath } from "../api.js";
+import { h, refresh } from "../ui/dom.js";
+import { sentence } from "../ui/format.js";
+import { button, levelMeter, tag } from "../ui/widgets.js";
+
+const HOLD_MS = 1200; // A breath between two sentences should not blank the screen.
+const STATES = {
+  listening: ["Listening", "Nobody is speaking"],
+  starting: ["Starting", "Starting…"],
+  paused: ["Paused", "Paused", "Nothing is heard until you resume."],
+  silent: ["No signal", "No signal"],
+  stalled: ["Stalled", "No audio"],
+  unavailable: ["No microphone", "No microphone"],
+  disconnected: ["Disconnected", "Disconnected", "The device that sent this stream has left."],
+  ended: ["Ended", "Stream ended"],
+  lost: ["Offline", "Not connected"],
+};
+
+/** Without `onPick`, the token may only watch. */
+export function stage(onPick) {
+  const meter = levelMeter();
+  const [state, tools, names, captions] = [h("span.state"), h("div.tools"), h("div.names"), h("div.captions")];
+  const element = h("section.card.stage", { "aria-label": "Speaking now" },
+    h("header", state, meter.element, tools), names, captions);
+  let held = { room: null, ids: [], at: 0 };
+
+  function voicesIn(room) {
+    const ids = room.speaking().map((speaker) => speaker.id);
+    if (ids.length || room !== held.room) held = { room, ids, at: performance.now() };
+    return performance.now() - held.at < HOLD_MS ? held.ids.map((id) => room.speaker(id)) : [];
+  }
+
+  function nameOf(speaker) {
+    const [label, style] = [h("bdi", speaker.label), { "--colour": speaker.colour }];
+    if (!onPick) return h("span.name", style, label);
+    return h("button.name", { ...style, title: "Name this speaker", "data-key": `stage ${speaker.id}`, onclick: () => onPick(speaker) }, label);
+  }
+
+  function controls(room, kind) {
+    const isPaused = kind === "paused";
+    const toggle = () => call("POST", `${streamPath(room.name)}/${isPaused ? "resume" : "pause"}`);
+    const enlarge = () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen());
+    return [
+      onPick && !["ended", "lost"].includes(kind) &&
+        button(isPaused ? "Resume" : "Pause", toggle, { symbol: isPaused ? "play" : "pause", kind: isPaused ? "primary" : "plain", key: "pause" }),
+      document.fullscreenEnabled && button("Full screen", enlarge, { symbol: "expand", bare: true }),
+    ];
+  }
+
+  function show(room, isConnected) {
+    const kind = isConnected || room.hasEnded ? room.state : "lost";
+    const [short, headline, hint] = STATES[kind];
+    const detail = kind === room.status.state && room.status.detail ? sentence(room.status.detail) : hint;
+    const voices = kind === "listening" ? voicesIn(room) : [];
+
+    state.dataset.state = kind;
+    refresh(state, short, () => short);
+    meter.show(kind === "listening" ? room.status.level : null);
+    refresh(tools, [room.name, kind], () => controls(room, kind));
+    refresh(names, [voices, headline, detail], () => {
+      element.style.setProperty("--colour", voices[0]?.colour ?? "transparent");
+      names.style.setProperty("--letters", Math.max(7, ...voices.map((voice) => voice.label.length)));
+      names.style.setProperty("--voices", Math.max(voices.length, 1));
+      if (!voices.length) return [h("p.hush", headline), detail && h("p.soft", detail)];
+      return [h("p.eyebrow", "Speaking now"), voices.map(nameOf)];
+    });
+    const said = room.captions.map(({ speaker, text }) => [room.speaker(speaker), text]);
+    refresh(captions, said, () => said.map(([{ label, colour }, text]) => h("p", tag(label, colour), " ", h("bdi", text))));
+  }
+
+  return { element, show };
+}

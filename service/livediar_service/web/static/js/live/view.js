@@ -1,0 +1,94 @@
+// The live view of one stream, and the way to the others.
+
+import { call } from "../api.js";
+import { microphone, microphoneButton } from "../microphone/streaming.js";
+import { h, refresh } from "../ui/dom.js";
+import { clockFace, percent, timeOfDay } from "../ui/format.js";
+import { button, card, empty, tag } from "../ui/widgets.js";
+import { nameLiveSpeaker } from "./naming.js";
+import { scrollingTimeline } from "./scrolling.js";
+import { stage } from "./stage.js";
+
+const ROLES = { speaker: "Voices", speech: "Speech" };
+
+export function liveView({ feed, scope, signal }, wanted) {
+  const isOwner = scope === "full";
+  let room = null;
+  let isLogging = false;
+  const onPick = isOwner ? (speaker) => nameLiveSpeaker(room.name, speaker) : null;
+  const [now, timeline] = [stage(onPick), scrollingTimeline(onPick, signal)];
+  const [streams, tools, facts, waiting] = [h("div.streams"), h("div.tools"), h("p.facts"), h("div")];
+  const [shares, since, meeting] = [h("ol.shares"), h("span.soft"), h("footer.tools")];
+  const board = h("div.board", now.element, card("Talk time", since, shares, meeting), timeline.element);
+
+  function showStreams() {
+    const rooms = feed.rooms.map((one) => [one.name, one === room, one.speaking().length > 0]);
+    refresh(streams, rooms, () => rooms.map(([name, isShown, isTalking]) =>
+      h(`a${isTalking ? ".talking" : ""}`, { href: `#/live/${encodeURIComponent(name)}`, "aria-current": isShown && "true", "data-key": name },
+        name === microphone.stream ? "This browser" : name)));
+    refresh(tools, microphone.state, () => isOwner && microphoneButton(() => (location.hash = `#/live/${microphone.stream}`)));
+  }
+
+  function showShares() {
+    const rows = room.shares().map(({ label, colour, seconds, share }) => [label, colour, clockFace(seconds), percent(share)]);
+    const start = timeOfDay(room.wallAt(Math.max(room.talkSince, room.knownSince)));
+    refresh(since, [start, rows.length], () => rows.length > 0 && `since ${start}`);
+    refresh(shares, rows, () => rows.length === 0 ? h("li.soft.placeholder", "Nobody has spoken yet.") :
+      rows.map(([label, colour, time, share]) =>
+        h("li", tag(label, colour), h("span.soft", time), h("b", share), h("div.bar", { "--colour": colour, "--share": share }))));
+  }
+
+  function showMeeting() {
+    const [id, body] = [room.status.meeting, { stream: room.name }];
+    const isOffered = isLogging && !room.hasEnded && feed.state === "connected";
+    refresh(meeting, [id, body, isOffered], () => isOffered && [
+      id ? h("a", { href: `#/meetings/${id}` }, "Meeting in progress") : h("span.soft", "No meeting is open"),
+      button(id ? "End" : "Start", () => call("POST", `/v1/meetings/${id ? "stop" : "start"}`, { body }),
+        { key: "meeting", name: id ? "End the meeting" : "Start a meeting" }),
+    ]);
+  }
+
+  function showFacts() {
+    const { models, fallbacks, economy, dropped } = room?.status ?? feed.daemon;
+    const notes = [
+      ...Object.entries(models).map(([role, model]) =>
+        `${ROLES[role] ?? role}: ${model}${fallbacks[role] ? `, because ${fallbacks[role]}` : ""}`),
+      economy && "The processor is too slow, so it does less work",
+      dropped >= 1 && `${clockFace(dropped)} of audio was lost`,
+    ].filter(Boolean);
+    refresh(facts, notes, () => notes.map((note) => h("span", note)));
+  }
+
+  function show() {
+    const rooms = feed.rooms;
+    room = rooms.find((one) => one.name === wanted) ?? rooms.find((one) => !one.hasEnded) ?? rooms[0];
+    board.hidden = !room;
+    const isIdle = !room && feed.state === "connected";
+    refresh(waiting, isIdle, () => isIdle && h("div.card", empty("microphone", "Nothing is listening yet",
+      h("p.soft", "Use this browser’s microphone, start the daemon with ", h("code", "--source mic"), ", or run ", h("code", "livediar send"), " in another room."))));
+    showStreams();
+    showFacts();
+    if (!room) return;
+    now.show(room, feed.state === "connected");
+    timeline.show(room);
+    showShares();
+    showMeeting();
+  }
+
+  // A replay brings thousands of events at once, and a hidden tab needs no drawing.
+  let isDue = false;
+  function showSoon() {
+    if (isDue) return;
+    isDue = true;
+    requestAnimationFrame(() => {
+      isDue = false;
+      if (!signal.aborted) show();
+    });
+  }
+
+  feed.addEventListener("change", showSoon, { signal });
+  microphone.addEventListener("change", showSoon, { signal });
+  if (isOwner) call("GET", "/v1/meetings/settings", { signal }).then((settings) => (isLogging = settings.enabled), () => {});
+  show();
+  return h("div.live", h("h1.unseen", "Live"), h("div.heading", streams, tools), waiting, board, facts);
+}

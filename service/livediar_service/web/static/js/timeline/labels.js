@@ -1,0 +1,13 @@
+import { h, refresh } from "../ui/dom.js";
+import { tag } from "../ui/widgets.js";
+
+/** The names beside a timeline's lanes. With `onPick`, each is a button that names its speaker. */
+export function showLabels(element, lanes, onPick) {
+  refresh(element, lanes.map(({ id, label, colour, person }) => [id, label, colour, person]), () =>
+    lanes.map((lane) => {
+      if (!onPick) return h("div", tag(lane.label, lane.colour));
+      const purpose = `${lane.name == null ? "Name" : "Rename"} ${lane.label}`;
+      const attributes = { type: "button", "data-key": `lane ${lane.id}`, "aria-label": purpose, title: purpose };
+      return h("button.quiet", { ...attributes, onclick: () => onPick(lane) }, tag(lane.label, lane.colour));
+    }));
+}

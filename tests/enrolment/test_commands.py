@@ -1,0 +1,133 @@
+"""`livediar enrol` and `livediar people`, and the API under them."""
+
+import json
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from daemons import COMMAND, PATIENCE, of_type, wait_for
+from livediar.errors import LivediarError
+from livediar_service.people.clips import as_wav, read_clips
+from livediar_service.people.take import LONGEST_SECONDS, Take
+from voices import voice_of
+
+NAME = 'Zoë/.. [red]"O" & ?=%20'
+
+
+@pytest.fixture
+def clip(conversation, tmp_path):
+    def write(name, start=0, end=None):
+        path = tmp_path / f"{name}-{start}.wav"
+        path.write_bytes(as_wav(voice_of(name, conversation)[16000 * start : end and 16000 * end]))
+        return path
+
+    return write
+
+
+def test_with_no_daemon_it_works_on_the_data_folder(livediar, clip):
+    enrolled = livediar("enroll", NAME, clip("Nora", 0, 8), clip("Nora", 8), "--models", "builtin")
+    assert enrolled.stdout == f"Enrolled {NAME}.\n", enrolled.stderr
+    assert [person["name"] for person in json.loads(livediar("people", "list", "--json").stdout)] == [NAME]
+    assert f"sounds like {NAME}" in livediar("enrol", "Twin", clip("Nora", 4), "--models", "builtin").stderr
+    assert livediar("people", "forget", NAME).stdout == f"Forgot {NAME}.\n"
+    assert len(list(Path(os.environ["LIVEDIAR_DATA_DIR"]).rglob("*.wav"))) == 1
+
+
+def test_a_running_daemon_knows_at_once_and_meetings_follow(
+    livediar, start_daemon, clip, conversation, pretrained_folder, tmp_path
+):
+    daemon = start_daemon("--models", "pretrained", env={"LIVEDIAR_MODEL_DIR": pretrained_folder})
+    # As for another user, who cannot read the daemon's folder.
+    env = {"LIVEDIAR_URL": daemon.endpoint.link, "LIVEDIAR_DATA_DIR": str(tmp_path / "unused")}
+
+    def names():
+        [meeting] = daemon.request("GET", "/v1/meetings")
+        return {speaker["name"] for speaker in meeting["speakers"]}
+
+    with daemon.audio("den") as stream:
+        daemon.request("POST", "/v1/meetings/start", {})
+        assert livediar("enrol", NAME, clip("Nora", 6), env=env).returncode == 0
+        daemon.request("POST", "/v1/people?name=Radio&ignored=true", clip("Tom").read_bytes())
+        stream.send(conversation[: 14 * 16000])
+        assert NAME in {event["name"] for event in of_type(stream.end(), "speaker_start", "speaker_named")}
+    assert names() == {NAME}
+    assert livediar("people", "rename", NAME, "Nora", env=env).stdout == f"{NAME} is now Nora, in 1 meeting too.\n"
+    assert names() == {"Nora"}
+
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"y\ny\n")
+    forgotten = livediar("people", "forget", "Nora", env=env, stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Take the name out of 1 meeting too?" in forgotten.stderr
+    assert names() == {None}
+    assert [(one["name"], one["ignored"]) for one in daemon.request("GET", "/v1/people")] == [("Radio", True)]
+    with daemon.events() as current, daemon.events(since=f"{current.seen[0]['epoch']}:0") as replay:
+        assert replay.next()["type"] == "missed"
+
+    for method, path, body, reason in [
+        ("POST", "?name=Bo", b"not a sound", "not audio"),
+        ("POST", "?name=Bo", clip("Grace", 0, 1).read_bytes(), "speech"),
+        ("POST", "?name=%20", b"", "name"),
+        ("POST", "?name=Bo&speaker=S1", None, "both stream and speaker"),
+        ("DELETE", "/nobody", None, "nobody"),
+    ]:
+        with pytest.raises(LivediarError, match=reason):
+            daemon.request(method, f"/v1/people{path}", body)
+
+    daemon.stop()
+    assert "no daemon answers" in livediar("enrol", "Bo", clip("Grace"), env=env).stderr
+    assert not (tmp_path / "unused").exists()
+
+
+def test_from_a_microphone_of_its_own_or_the_daemons(start_daemon, pulse, clip, tmp_path):
+    """Both at once, as reading takes its time. The borrower has no sound system."""
+    daemon = start_daemon("--source", "mic", env=pulse.env)
+    wait_for(lambda: daemon.request("GET", "/v1/people/microphones"))
+    (tmp_path / "alsa.conf").touch()
+    borrower = {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")}
+    alone = pulse.env | {"LIVEDIAR_DATA_DIR": str(tmp_path / "alone"), "LIVEDIAR_MODELS": "builtin"}
+    commands = [
+        subprocess.Popen(
+            [*COMMAND, "enrol", "Nora"],
+            env=os.environ | env | {"FORCE_COLOR": "1", "TERM": "xterm"},
+            stdout=subprocess.PIPE,
+            stderr=(tmp_path / f"{number}.txt").open("w"),
+            text=True,
+        )
+        for number, env in enumerate([borrower, alone])
+    ]
+    try:
+        while any(command.poll() is None for command in commands):
+            player = pulse.play(clip("Nora"))
+            wait_for(lambda: all(one.poll() is not None for one in commands) or player.poll() is not None)  # noqa: B023
+        shown = [(tmp_path / f"{number}.txt").read_text() for number in (0, 1)]
+        assert [command.communicate(timeout=PATIENCE)[0] for command in commands] == 2 * ["Enrolled Nora.\n"], shown
+    finally:
+        for command in commands:
+            command.kill()
+    assert "the daemon's stream 'mic'" in shown[0]
+    assert all("kitchen window" in text and " dB" in text and "12 of 12 s" in text for text in shown)
+    assert [person["name"] for person in daemon.request("GET", "/v1/people")] == ["Nora"]
+
+
+def test_a_take_does_not_depend_on_its_blocks_and_gives_up_on_silence(conversation):
+    def taken(samples, block):
+        take = Take()
+        for start in range(0, len(samples), block):
+            take.add(samples[start : start + block])
+        assert take.is_complete
+        return len(take.samples) / 16000
+
+    assert 12 <= taken(conversation, 333) == taken(conversation, len(conversation)) < 20
+    assert taken(np.zeros(60 * 16000, np.float32), 16000) == LONGEST_SECONDS
+
+
+def test_an_overlong_clip_is_refused(tmp_path):
+    (tmp_path / "long.wav").write_bytes(as_wav(np.zeros(301 * 16000, np.float32)))
+    with pytest.raises(LivediarError, match="over 10 minutes"):
+        read_clips(2 * [tmp_path / "long.wav"])

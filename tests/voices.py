@@ -1,0 +1,12 @@
+"""One voice at a time, cut from the demo conversation."""
+
+import numpy as np
+
+from livediar.transcripts.rttm import read_rttm
+from livediar_service.demo.playing import REFERENCE
+
+
+def voice_of(name, conversation):
+    [turns] = read_rttm(REFERENCE).values()
+    own = [turn for turn in turns if turn.speaker == name]
+    return np.concatenate([conversation[int(16000 * (turn.start - 0.05)) : int(16000 * turn.end)] for turn in own])
