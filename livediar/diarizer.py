@@ -8,8 +8,10 @@ from livediar.audio import FRAME, RATE, Samples
 from livediar.errors import LivediarError
 from livediar.events import Event, Gap
 from livediar.models.listener import Models
+from livediar.people.roster import Roster, checked_name
 from livediar.tracking.announcer import Announcer
-from livediar.tracking.decisions import Named
+from livediar.tracking.clips import Clips
+from livediar.tracking.cutter import OPEN_FRAMES
 from livediar.tracking.tracker import MOST_VOICES, Tracker
 
 SHORTEST_LATENCY, LONGEST_LATENCY = 0.5, 5.0
@@ -42,7 +44,7 @@ class Diarizer:
         self._begin(models)
 
     def _begin(self, models: Models) -> None:
-        self._listener = models.listen()
+        self._models, self._listener, self._clips = models, models.listen(), Clips()
         self._tracker = Tracker(models.speaker.dimensions, models.speaker.calibration, self._speakers)
         self._frames = self._flushed = 0
         self._announcer.offset = self._announcer.heard
@@ -52,6 +54,11 @@ class Diarizer:
     def heard(self) -> float:
         """Seconds of the stream so far, gaps included."""
         return self._announcer.heard / RATE
+
+    @property
+    def wanted(self) -> int:
+        """How many more samples it takes before anything can be decided."""
+        return len(self._block) - self._filled
 
     def push(self, samples: Samples) -> list[Event]:
         """Take any number of samples, and return the events that they decide."""
@@ -87,19 +94,34 @@ class Diarizer:
             self._block[self._filled :] = 0
             self._hear_block()
         events = self._announcer.events(self._tracker.finish(end, resume=self._frames))
+        self._clips.collect(self._tracker.evidence.pieces, self._listener.audio, self._frames)
         self._flushed = self._frames
         self._announcer.offset = self._announcer.heard - self._frames * FRAME
         return events
 
     def change_models(self, models: Models) -> list[Event]:
-        """Flush, and go on with other models. Voices are learnt anew, under new ids."""
+        """Flush, and go on with other models. Voices are learnt anew, under new ids, and the roster has to be set again."""
         events = self.flush()
         self._begin(models)
         return events
 
+    def set_roster(self, roster: Roster) -> list[Event]:
+        """Say who is enrolled. Voices that have already spoken are matched at once."""
+        if roster.people and roster.fingerprint != self._models.speaker.fingerprint:
+            raise LivediarError("the roster was fitted for another speaker model")
+        self._tracker.voices.naming.roster = roster
+        return self._announcer.events(self._tracker.rename())
+
     def label(self, speaker: str, name: str) -> list[Event]:
         """Name a speaker for as long as this stream lasts. Nothing is stored."""
-        return self._announcer.events([Named(self._announcer.voice_of(speaker), name, None)])
+        self._tracker.voices.naming.label(self._announcer.voice_of(speaker), checked_name(name))
+        return self._announcer.events(self._tracker.rename())
+
+    def recent_speech(self, speaker: str) -> Samples:
+        """Up to about 14 s of that speaker alone. Only the twelve most recent speakers' is kept."""
+        voices = self._tracker.voices
+        row = voices.keys.tolist().index(self._announcer.voice_of(speaker))
+        return self._clips.of(row, voices.totals(self._tracker.evidence.pieces).vector)
 
     @property
     def _known(self) -> int:
@@ -108,5 +130,6 @@ class Diarizer:
     def _hear_block(self) -> None:
         self._frames += len(self._block) // FRAME
         self._filled = 0
-        if activity := self._listener.hear(self._block):
+        if activity := self._listener.hear(self._block, self.economy):
             self._tracker.hear(activity, self._listener.voices, self._frames - self._lag)
+        self._clips.collect(self._tracker.evidence.pieces, self._listener.audio, self._frames - OPEN_FRAMES)

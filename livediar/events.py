@@ -21,6 +21,7 @@ class Message(BaseModel):
 class StreamEvent(Message):
     """Something that happened in one stream of audio. The daemon fills in `stream`, `wall` and `seq`."""
 
+    type: str
     time: float = Field(description="When it happened, in seconds of the stream's audio")
     heard: float = Field(description="How much audio had arrived when it was decided")
     stream: str | None = Field(default=None, exclude_if=_is_unset)

@@ -9,6 +9,9 @@ from livediar.audio import Floats
 
 WINDOW_FRAMES = 126
 """How far back activity reaches: about 5 s."""
+PIECE_FRAMES = 12
+"""The usual span of a voice vector: about half a second."""
+TRACKS = 3
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from livediar.audio import FRAME, Samples
+import numpy as np
+
+from livediar.audio import FRAME, Floats, Samples
 from livediar.audio.features import RollingFeatures
 from livediar.audio.gate import EnergyGate
 from livediar.audio.ring import Ring
-from livediar.models.interface import WINDOW_FRAMES, Activity, VoiceSource
+from livediar.models.fusion import fused, untracked, worth_running
+from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource
 from livediar.models.network import Network
 from livediar.models.segmentation import FastSegmentation, Segmentation, window_activity
 from livediar.models.streaming import StreamingListener, is_streaming
@@ -48,28 +51,45 @@ class Listener:
         self._gate = EnergyGate()
         features = RollingFeatures(self.audio, FEATURE_FRAMES)
         self._score_window = models.segmentation.scorer(self.audio) if models.segmentation else None
-        self._streaming: list[StreamingListener] = []
-        if not self._score_window:
-            self._streaming.append(StreamingListener(models.built_in.network, features, models.built_in.dimensions))
+        self._streaming = [StreamingListener(models.built_in.network, features, models.built_in.dimensions)]
         self.voices: VoiceSource
         if is_streaming(models.speaker.network):
-            if not self._streaming or models.speaker is not models.built_in:
+            if models.speaker is not models.built_in:
                 self._streaming.append(StreamingListener(models.speaker.network, features, models.speaker.dimensions))
             self.voices = self._streaming[-1]
         else:
             self.voices = WindowedVoices(models.speaker.network, features)
-        self.delay = max((listener.delay for listener in self._streaming), default=0)
+        lagging = self._score_window is None or self.voices in self._streaming
+        self.delay = max(listener.delay for listener in self._streaming) if lagging else 0
         """How many frames the activity lags the audio."""
 
-    def hear(self, samples: Samples) -> Activity | None:
+    def hear(self, samples: Samples, economy: bool) -> Activity | None:
         """Take one step of audio. While the gate is shut no network runs, and there is no activity."""
-        start = self.audio.end // FRAME
         self.audio.extend(samples)
         if not self._gate.is_open(samples):
             return None
+        step, end = len(samples) // FRAME, self._advance(len(samples))
+        first = max(0, end - WINDOW_FRAMES)
+        count = self._streaming[0].count(first)
+        if not worth_running(count, step):
+            return None
+        if self._score_window is None or economy:
+            window = untracked(first, count, end - self.delay)
+        else:
+            window = window_activity(self._score_window, end).until(end - self.delay)
+        return fused(window, count)
+
+    def piece_vectors(self, speech: Samples) -> Floats:
+        """[pieces, dimensions], for a recording that is one voice from end to end."""
+        vectors, size = [], PIECE_FRAMES * FRAME
+        for start in range(0, len(speech) - size + 1, size):
+            self.audio.extend(speech[start : start + size])
+            end = self._advance(size) - self.delay
+            vectors.append(self.voices.vector(max(0, end - PIECE_FRAMES), end))
+        return np.stack(vectors)
+
+    def _advance(self, samples: int) -> int:
         end = self.audio.end // FRAME
         for listener in self._streaming:
-            listener.advance(start, end)
-        if not self._score_window:
-            return self._streaming[0].activity()
-        return window_activity(self._score_window, end).until(end - self.delay)
+            listener.advance(end - samples // FRAME, end)
+        return end

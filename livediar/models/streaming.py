@@ -6,7 +6,7 @@ from livediar.audio import Floats
 from livediar.audio.features import RollingFeatures
 from livediar.audio.gate import PRE_ROLL_FRAMES
 from livediar.audio.ring import Ring
-from livediar.models.interface import WINDOW_FRAMES, Activity, unit
+from livediar.models.interface import WINDOW_FRAMES, unit
 from livediar.models.network import Network
 
 _COUNT = np.array([[0, 0], [1, 0], [1, 1]], np.float32)
@@ -40,14 +40,9 @@ class StreamingListener:
         self._rows.extend(np.concatenate([np.exp(activity[0]) @ _COUNT, voice[0]], axis=1))
         self._fed = end
 
-    def count(self, start: int, end: int) -> Floats:
-        return self._rows.rows(start, end)[:, :2]
-
-    def activity(self) -> Activity:
-        """One track for everybody: this network hears how many speak, and leaves who to the voice vectors."""
-        first = max(0, self._rows.end - WINDOW_FRAMES)
-        count = self.count(first, self._rows.end)
-        return Activity(first, count, count[:, :1], count[:, :1] - count[:, 1:] / 2)
+    def count(self, first: int) -> Floats:
+        """[frames, 2] from frame `first` on: the probability of at least one speaker, and of at least two."""
+        return self._rows.rows(first, self._rows.end)[:, :2]
 
     def vector(self, start: int, end: int) -> Floats:
         return unit(self._rows.rows(start, end)[:, 2:].sum(0))

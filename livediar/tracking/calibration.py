@@ -13,7 +13,7 @@ class Calibration:
     novelty: float = 0.5
     prior_pairs: float = 4
     doubt: float = 0.22
-    birth_margin: float = 0.03
+    birth_margin: float = -0.03
     split_margin: float = 0.03
     keep: float = 0.05
     apart_trust: float = 0.28
@@ -33,10 +33,24 @@ class Calibration:
     final_pause: int = 6
     final_turn: int = 5
     leave: float = 0.15
-    bias: float = -0.6
-    bias2: float = 0.0
-    clip: float = 0.1
+    bias: float = -0.4
+    bias2: float = 0.3
+    named: float = 0.5
+    name_doubt: float = 0.15
+    name_trust: float = 0.1
+    enrolled_sharpness: float = 5
+    same_person: float = 0.7
+    other_person: float = 0.3
+    caution: float = 1.0
+    caution_final: float = 0.0
+    caution2: float = 0.0
+    guess: float = 0.5
+    nearest: float = 0.7
+    floor: int = 5
+    overlap_weight: float = 0.5
+    overlap_reach: int = 500
+    review: int = 96
 
 
 CAMPPLUS = Calibration()
-BUILT_IN = Calibration()
+BUILT_IN = Calibration(coherence=0.45, same_voice=0.82, newcomer=0.78, sharpness=14, named=0.68, same_person=0.85)

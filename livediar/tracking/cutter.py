@@ -5,8 +5,8 @@ from itertools import permutations
 import numpy as np
 
 from livediar.audio import Floats
-from livediar.models.interface import WINDOW_FRAMES, Activity, VoiceSource
-from livediar.tracking.evidence import FULL_PIECE_FRAMES, NOBODY, Evidence, Indices
+from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource
+from livediar.tracking.evidence import NOBODY, Evidence, Indices
 from livediar.tracking.spans import runs
 
 OPEN_FRAMES = 48
@@ -29,7 +29,8 @@ _TRUST = (
 
 
 class Cutter:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, c) -> None:
+        self._c = c
         self._evidence = evidence
         self._previous: Activity | None = None
 
@@ -59,7 +60,7 @@ class Cutter:
     def _steadiest_order(self, activity: Activity) -> list[int]:
         """The order of this window's tracks that agrees best with the last window's."""
         tracks, previous = range(activity.tracks.shape[1]), self._previous
-        if len(tracks) == 1 or previous is None:
+        if previous is None or not activity.tracks[:, 1:].any():
             return list(tracks)
         start = max(activity.first, previous.first)
         earlier = previous.tracks[start - previous.first :]
@@ -94,16 +95,24 @@ class Cutter:
                 edges = np.linspace(start, end, -((start - end) // LONGEST_PIECE) + 1).astype(int).tolist()
                 for left, right in zip(edges, edges[1:], strict=False):
                     vector = source.vector(_widened(window, track, left, right), right)
-                    evidence.add(vector, left, right, track, (right - left) / FULL_PIECE_FRAMES, clean=True)
+                    evidence.add(vector, left, right, track, (right - left) / PIECE_FRAMES, clean=True)
 
         # A track that is only heard briefly or in an overlap needs a piece too, once it is due.
-        known = evidence.pieces.track[first_piece:].tolist()
         for track, mask in enumerate((window.tracks[opened - window.first :] > 0.5).T):
-            if track not in known and (found := runs(mask, HOLE_FRAMES)) and found[0][0] + opened < due:
-                start = found[0][0] + opened
-                end = min(found[0][1] + opened, start + LONGEST_PIECE)
-                vector = source.vector(min(start, end - SHORTEST_PIECE), end)
-                evidence.add(vector, start, end, track, OVERLAP_WEIGHT * (end - start) / FULL_PIECE_FRAMES, clean=False)
+            if not mask.any():
+                continue
+            pieces = evidence.pieces[first_piece:]
+            own = pieces.track == track
+            reach = self._c.overlap_reach * (pieces.clean[own, None] > 0) + self._c.overlap_reach * (
+                self._c.overlap_reach > 100
+            )
+            near = ((frames >= pieces.start[own, None] - reach) & (frames < pieces.end[own, None] + reach)).any(0)
+            for start, end in runs(mask & ~near, HOLE_FRAMES)[:1]:
+                start, end = start + opened, min(end, start + LONGEST_PIECE) + opened
+                if start < due and (end - start >= SHORTEST_PIECE or not own.any()):
+                    vector = source.vector(min(start, end - SHORTEST_PIECE), end)
+                    weight = self._c.overlap_weight * (end - start) / PIECE_FRAMES
+                    evidence.add(vector, start, end, track, weight, clean=False)
 
     def _point_frames_at_pieces(self, window: Activity, opened: int, first_piece: int) -> None:
         pieces = self._evidence.pieces[first_piece:]
@@ -123,8 +132,6 @@ class Cutter:
 
 def _widened(window: Activity, track: int, start: int, end: int) -> int:
     """An earlier start for embedding a short piece, as far as its track was already speaking alone."""
-    while (
-        end - start < FULL_PIECE_FRAMES and start > window.first and window.alone[start - 1 - window.first, track] > 0.5
-    ):
+    while end - start < PIECE_FRAMES and start > window.first and window.alone[start - 1 - window.first, track] > 0.5:
         start -= 1
     return start

@@ -9,8 +9,6 @@ from livediar.audio import Floats
 
 NOBODY = -1
 """In place of a piece or a voice."""
-FULL_PIECE_FRAMES = 12
-"""A piece of this length has weight 1."""
 
 Indices = NDArray[np.intp]
 
@@ -28,14 +26,15 @@ class Pieces:
     clean: Floats
     """How much it may teach about a voice: nothing if it lies in an overlap."""
     voice: Indices
+    runner_up: Indices
     confidence: Floats
 
     @classmethod
     def blank(cls, count: int, dimensions: int) -> "Pieces":
-        start, end, track, voice = np.full((4, count), NOBODY, np.intp)
+        start, end, track, voice, runner_up = np.full((5, count), NOBODY, np.intp)
         weight, clean, confidence = np.zeros((3, count), np.float32)
         return cls(
-            np.zeros((count, dimensions), np.float32), start, end, track, weight, clean, voice, confidence
+            np.zeros((count, dimensions), np.float32), start, end, track, weight, clean, voice, runner_up, confidence
         )
 
     def __len__(self) -> int:
@@ -85,7 +84,7 @@ class Evidence:
         pieces = self.pieces = self._store[: index + 1]
         pieces.vector[index], pieces.start[index], pieces.end[index], pieces.track[index] = vector, start, end, track
         pieces.weight[index], pieces.clean[index] = weight, weight * clean
-        pieces.voice[index] = NOBODY
+        pieces.voice[index] = pieces.runner_up[index] = NOBODY
 
     def relate(self, first_piece: int, shares: Floats) -> None:
         """Add one window's opinion of which pieces share a track. `shares` is [pieces, tracks]."""

@@ -8,7 +8,8 @@ from livediar.audio import Floats
 from livediar.tracking.calibration import Calibration
 from livediar.tracking.evidence import Evidence, Indices, Pieces
 from livediar.tracking.spans import Mask
-from livediar.tracking.voices import Totals, Voices
+from livediar.tracking.totals import Totals
+from livediar.tracking.voices import Voices
 
 PASSES = 4
 """Belief travels one link further with each pass."""
@@ -43,10 +44,9 @@ class Neighbourhood:
 def label(around: Neighbourhood, voices: Voices, totals: Totals, context: int = 0) -> Mask:
     """Give the likeliest voice to all pieces but the first `context`, and say which sound more like a newcomer."""
     pieces, calibration = around.pieces, voices.calibration
-    scores = np.zeros((len(pieces), len(voices) + 1), np.float32)
-    scores[:, :-1] = voices.scores(pieces, totals)
+    scores = voices.scores(pieces, totals)
     likelihood = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30))
-    popularity = np.append(totals.weight + 1, np.float32(1)) ** calibration.popularity
+    popularity = np.append(totals.weight - voices.settled.weight + 1, np.float32(1)) ** calibration.popularity
     jump = calibration.jump * popularity / popularity.mean()
     jump[-1] *= calibration.novelty
 
@@ -64,7 +64,8 @@ def label(around: Neighbourhood, voices: Voices, totals: Totals, context: int = 
     strays = np.zeros(len(pieces), bool)
     strays[context:] = belief.argmax(1) == len(voices)
     if len(voices):
-        pieces.voice[context:] = voices.keys[belief[:, :-1].argmax(1)]
+        ranking = voices.keys[np.argsort(-belief[:, :-1], axis=1)]
+        pieces.voice[context:], pieces.runner_up[context:] = ranking[:, 0], ranking[:, min(1, len(voices) - 1)]
         pieces.confidence[context:] = belief[:, :-1].max(1)
     return strays
 

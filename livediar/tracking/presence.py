@@ -10,20 +10,33 @@ from livediar.tracking.spans import Mask
 
 CONTEXT_FRAMES = 50
 LONG_SILENT = Stay(0, 1 << 30)
+CERTAIN = np.float32(2.2)
+"""No frame's log-odds count for more than this, since neighbouring frames repeat one opinion."""
 
 
 class Presence:
     """For the frames from `start` to `end`: who the main and the second speaker are, and the odds that they speak."""
 
-    def __init__(self, evidence: Evidence, start: int, end: int, calibration: Calibration) -> None:
-        early = max(evidence.first, start - CONTEXT_FRAMES)
-        count = evidence.count(early, end).clip(calibration.clip, 1 - calibration.clip)
+    def __init__(self, evidence: Evidence, start: int, end: int, calibration: Calibration, caution: float) -> None:
+        early, pieces = max(evidence.first, start - CONTEXT_FRAMES), evidence.pieces
+        count = evidence.count(early, end).clip(1e-3, 1 - 1e-3)
         odds = np.log(count / (1 - count)) + np.array([calibration.bias, calibration.bias2], np.float32)
-        main, second = np.append(evidence.pieces.voice, NOBODY)[evidence.piece_at[evidence.span(early, end)]].T
+        piece_at = evidence.piece_at[evidence.span(early, end)]
+        main, second = np.append(pieces.voice, NOBODY)[piece_at].T
+        sure = np.append(pieces.confidence, np.float32(0))[piece_at]
         unclear = np.flatnonzero((odds[:, 1] > 0) & ((second == NOBODY) | (second == main)))
-        second[unclear] = _nearest_other(main, odds[:, 0] > 0, unclear)
-        self._main, self._second, self._odds = (array[start - early :] for array in (main, second, odds))
-        self._absent = np.float32(np.log(calibration.clip / (1 - calibration.clip)))
+        if len(unclear):
+            source = np.where(piece_at[unclear, 1] == NOBODY, *piece_at[unclear].T)
+            nearest = _nearest_other(main, odds[:, 0] > 0, unclear)
+            second[unclear] = np.where(nearest == NOBODY, np.append(pieces.runner_up, NOBODY)[source], nearest)
+            sure[unclear, 1] = np.where(nearest == NOBODY, calibration.guess, calibration.nearest)
+        # Naming the wrong speaker is worse than naming nobody, so doubt about who counts against whether.
+        odds = odds.clip(-CERTAIN, CERTAIN) + np.array([caution, calibration.caution2], np.float32) * np.log(
+            sure + 1e-3
+        )
+        self._main, self._second, self._odds = (
+            array[start - early :] for array in (main, second, odds.clip(min=-CERTAIN))
+        )
 
     def voices(self) -> set[int]:
         """Those who may be speaking at all."""
@@ -32,7 +45,7 @@ class Presence:
 
     def odds(self, voice: int) -> Floats:
         """For each frame, the log-odds that this voice speaks."""
-        as_second = np.where(self._second == voice, self._odds[:, 1], self._absent)
+        as_second = np.where(self._second == voice, self._odds[:, 1], -CERTAIN)
         return np.where(self._main == voice, self._odds[:, 0], as_second)
 
 
@@ -47,8 +60,6 @@ def smoothed(odds: Floats, hmm: DurationHmm, before: Stay) -> Mask:
 
 def _nearest_other(main: Indices, speech: Mask, frames: Indices) -> Indices:
     """Whoever speaks over someone is most often the speaker just before or just after."""
-    if not len(frames):
-        return frames
     around = frames[:, None] + np.arange(1, CONTEXT_FRAMES + 1).repeat(2) * np.tile([1, -1], CONTEXT_FRAMES)
     around = around.clip(0, len(main) - 1)
     others = speech[around] & (main[around] != main[frames, None])

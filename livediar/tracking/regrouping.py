@@ -13,7 +13,8 @@ from livediar.tracking.distinctness import Groups, distinctness
 from livediar.tracking.evidence import Pieces
 from livediar.tracking.labelling import Neighbourhood
 from livediar.tracking.spans import Mask
-from livediar.tracking.voices import Totals, Voices
+from livediar.tracking.totals import Totals
+from livediar.tracking.voices import Voices
 
 LINKED = 0.2
 POWER_ITERATIONS = 10
@@ -37,7 +38,10 @@ def admit_newcomer(around: Neighbourhood, voices: Voices, totals: Totals, strays
         members = voices.members(pieces)
         newcomer = Groups(group[None], Totals.of(pieces, group[None]))
         rest = Groups(members & ~group, totals - Totals.of(pieces, members & group))
-        if distinctness(around, newcomer, rest, voices.stream_coherence(totals), calibration).min() <= calibration.birth_margin:
+        if (
+            distinctness(around, newcomer, rest, voices.stream_coherence(totals), voices).min()
+            <= calibration.birth_margin
+        ):
             return False
     _found(group, pieces, voices)
     return True
@@ -55,7 +59,7 @@ def split_one(around: Neighbourhood, voices: Voices, eagerness: float) -> bool:
         cuts = _promising_cuts(own, totals.vector[row] / totals.weight[row], calibration)
         leaving = Totals.of(own.pieces, cuts)
         staying = totals[[row]] - leaving
-        table = distinctness(own, Groups(cuts, leaving), Groups(~cuts, staying), coherence, calibration)
+        table = distinctness(own, Groups(cuts, leaving), Groups(~cuts, staying), coherence, voices)
         margins = table.diagonal() - calibration.split_margin
         margins[np.minimum(leaving.weight, staying.weight) < calibration.smallest_split] = -np.inf
         if margins[cut := margins.argmax()] > best:
@@ -74,13 +78,14 @@ def merge_one(around: Neighbourhood, voices: Voices, eagerness: float) -> Merge 
         return None
     pieces, totals, calibration = around.pieces, voices.totals(around.pieces), voices.calibration
     groups = Groups(voices.members(pieces), totals)
-    table = distinctness(around, groups, groups, voices.stream_coherence(totals), calibration) + calibration.keep
+    table = distinctness(around, groups, groups, voices.stream_coherence(totals), voices) + calibration.keep
     np.fill_diagonal(table, np.inf)
     pair = np.unravel_index(table.argmin(), table.shape)
     if table[pair] >= eagerness:
         return None
     merge = Merge(*(int(voices.keys[row]) for row in sorted(pair, key=lambda row: totals.weight[row])))
-    pieces.voice[pieces.voice == merge.duplicate] = merge.into
+    for labels in (pieces.voice, pieces.runner_up):
+        labels[labels == merge.duplicate] = merge.into
     voices.remove(*merge)
     return merge
 

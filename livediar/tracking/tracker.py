@@ -31,9 +31,8 @@ class Tracker:
         self._speakers = speakers
         self.evidence = Evidence(frames, REVISABLE_PIECES + 4 * MOST_PER_STEP, dimensions)
         self.voices = Voices(dimensions, calibration)
-        self.muted: set[int] = set()
-        self._cutter = Cutter(self.evidence)
-        self._live = LiveTurns(DurationHmm((c.live_pause, c.live_turn), c.leave), self._confidence)
+        self._cutter = Cutter(self.evidence, c)
+        self._live = LiveTurns(DurationHmm((c.live_pause, c.live_turn), c.leave), self._confidence, c.floor)
         self._hindsight = Hindsight(DurationHmm((c.final_pause, c.final_turn), c.leave), frames)
         self._last_activity = -WINDOW_FRAMES
         self._reviewed = 0
@@ -46,22 +45,38 @@ class Tracker:
             around = Neighbourhood.of(self.evidence, LIVE_PIECES, self._calibration)
             context = min(CONTEXT_PIECES, len(self.evidence.pieces) - len(around.pieces))
             strays = label(around, self.voices, self.voices.totals(self.evidence.pieces), context)
-            if strays.any() and len(self.voices) < (self._speakers or MOST_VOICES + 1):
+            if strays.any() and len(self.voices) < (self._speakers or 2 * MOST_VOICES):
                 regrouping.admit_newcomer(around, self.voices, self.voices.totals(self.evidence.pieces), strays)
 
     def decide(self, due: int, known: int) -> list[Decision]:
         """Announce the frames before `due`. The evidence reaches to `known`."""
         decisions: list[Decision] = []
         live = self._live
+        if self._last_activity >= known:
+            decisions += self.rename()
         if live.idle and live.decided >= self._last_activity:
             live.decided = max(live.decided, due)
         elif due > live.decided:
             start = live.decided
-            decisions, told = live.decide(Presence(self.evidence, start, known, self._calibration), due, self.muted)
+            edges, told = live.decide(
+                Presence(self.evidence, start, known, self._calibration, self._calibration.caution),
+                due,
+                self.voices.naming.muted,
+            )
+            decisions += edges
             self._hindsight.note(start, told)
-        if known >= self._reviewed + REVIEW_FRAMES or self.evidence.room < MOST_PER_STEP:
+        if known >= self._reviewed + self._calibration.review or self.evidence.room < MOST_PER_STEP:
             decisions += self._review(min(live.decided, known - OPEN_FRAMES), known)
         return decisions
+
+    def rename(self) -> list[Decision]:
+        """Match voices with people again. A voice that turns out to be ignored falls silent."""
+        voices = self.voices
+        if not voices.naming.in_use:
+            return []
+        totals = voices.totals(self.evidence.pieces)
+        names = voices.naming.update(voices.keys, totals, voices.stream_coherence(totals))
+        return [*(edge for voice in sorted(voices.naming.muted) for edge in self._live.end_turn(voice)), *names]
 
     def finish(self, end: int, resume: int) -> list[Decision]:
         """End every turn at `end` and make all that came before final. Any further frames count from `resume`."""
@@ -75,9 +90,11 @@ class Tracker:
         decisions: list[Decision] = []
         pieces = self.evidence.pieces
         if len(pieces) and self._last_activity > self._reviewed - 2 * REVIEW_FRAMES and until > self.evidence.first:
-            decisions += self._regroup()
-            presence = Presence(self.evidence, self.evidence.first, known, self._calibration)
-            decisions += filter(None, [self._hindsight.revise(presence, until, self.muted)])
+            decisions += self._regroup() + self.rename()
+            presence = Presence(
+                self.evidence, self.evidence.first, known, self._calibration, self._calibration.caution_final
+            )
+            decisions += filter(None, [self._hindsight.revise(presence, until, self.voices.naming.muted)])
         self._reviewed = known
         crowded = int(pieces.end[-REVISABLE_PIECES]) if len(pieces) > REVISABLE_PIECES else 0
         self._settle(min(until, max(known - REVISABLE_FRAMES, crowded)))
@@ -88,12 +105,20 @@ class Tracker:
         around = Neighbourhood.of(self.evidence, len(pieces), self._calibration)
         strays = label(around, voices, voices.totals(pieces))
         eagerness = SPLIT_EAGERNESS_WHEN_SHORT if wanted and len(voices) < wanted else 0.0
-        if regrouping.split_one(around, voices, eagerness) or regrouping.admit_newcomer(around, voices, voices.totals(pieces), strays):
+        if regrouping.split_one(around, voices, eagerness) or regrouping.admit_newcomer(
+            around, voices, voices.totals(pieces), strays
+        ):
             label(around, voices, voices.totals(pieces))
         decisions: list[Decision] = []
         while merge := regrouping.merge_one(around, voices, self._merge_eagerness()):
             decisions += [*self._live.merge(*merge), Merged(self._live.decided, *merge)]
             self._hindsight.merge(*merge)
+        while len(voices) > MOST_VOICES:
+            retired = voices.least_recent(pieces)
+            voices.remove(retired)
+            for labels in (pieces.voice, pieces.runner_up):
+                labels[labels == retired] = NOBODY
+            decisions += [*self._live.end_turn(retired), Retired(retired)]
         return decisions
 
     def _merge_eagerness(self) -> float:

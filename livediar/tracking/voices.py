@@ -1,61 +1,16 @@
 """The online classifier's last layer: one row for each voice, learnt from the stream."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from livediar.audio import Floats
 from livediar.tracking.calibration import Calibration
 from livediar.tracking.evidence import Indices, Pieces
+from livediar.tracking.naming import Naming
+from livediar.tracking.totals import Totals, voice_share
 
 MEMORY = 240.0
 """A voice remembers this much weight, about two minutes of speech, so that it follows a slow change."""
-PRIOR_PAIRS = 40.0
-"""How many pairs of pieces it takes for measured coherence to count as much as the expected one."""
-
-
-@dataclass
-class Totals:
-    """Weighted sums over the pieces of each of several groups."""
-
-    vector: Floats
-    weight: Floats
-    squares: Floats
-
-    @classmethod
-    def of(cls, pieces: Pieces, members: NDArray[np.bool_]) -> "Totals":
-        """`members` is [groups, pieces]."""
-        weights = members * pieces.clean
-        return cls(weights @ pieces.vector, weights.sum(1), (weights**2).sum(1))
-
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(self.vector + other.vector, self.weight + other.weight, self.squares + other.squares)
-
-    def __sub__(self, other: "Totals") -> "Totals":
-        return Totals(self.vector - other.vector, self.weight - other.weight, self.squares - other.squares)
-
-    def __getitem__(self, rows: Indices | list[int] | NDArray[np.bool_]) -> "Totals":
-        return Totals(self.vector[rows], self.weight[rows], self.squares[rows])
-
-    def mixed(self, shares: Floats) -> "Totals":
-        """New groups that each take `shares` [new, old] of these."""
-        return Totals(shares @ self.vector, shares @ self.weight, shares**2 @ self.squares)
-
-    def coherence(self, expected: float, prior_pairs: float = PRIOR_PAIRS) -> Floats:
-        """The mean cosine between two pieces of each group, drawn towards `expected` where there are few."""
-        pairs = np.maximum(self.weight**2 - self.squares, 0)
-        measured: Floats = ((self.vector**2).sum(1) - self.squares + expected * prior_pairs) / (pairs + prior_pairs)
-        return measured.clip(expected / 4, 0.95)
-
-    def compare(self, others: "Totals", coherence: float, prior_pairs: float) -> tuple[Floats, Floats]:
-        """[these, others] twice: the cosine that endless speech would give, and how far that may be off."""
-        weights = [np.maximum(groups.weight, 1e-3) for groups in (self, others)]
-        these, those = (
-            groups.vector / (weight * np.sqrt(groups.coherence(coherence, prior_pairs)))[:, None]
-            for groups, weight in zip((self, others), weights, strict=True)
-        )
-        return these @ those.T, np.sqrt(1 / weights[0][:, None] + 1 / weights[1])
 
 
 class Voices:
@@ -66,6 +21,7 @@ class Voices:
         self.keys: Indices = np.zeros(0, np.intp)
         self.last_heard: Indices = np.zeros(0, np.intp)
         self.settled = Totals.of(Pieces.blank(0, dimensions), np.zeros((0, 0), bool))
+        self.naming = Naming(calibration)
         self._next_key = 0
 
     def __len__(self) -> int:
@@ -84,6 +40,7 @@ class Voices:
             shares[self.keys == heir, ~kept] = 1
             self.last_heard[self.keys == heir] = self.last_heard[~kept | (self.keys == heir)].max()
         self._regroup(shares[kept])
+        self.naming.drop(key, heir)
         self.keys, self.last_heard = self.keys[kept], self.last_heard[kept]
 
     def _regroup(self, shares: Floats) -> None:
@@ -99,7 +56,7 @@ class Voices:
 
     def settle(self, pieces: Pieces) -> None:
         """Take these pieces in for good."""
-        self.last_heard = np.maximum(self.last_heard, (self.members(pieces) * pieces.end).max(1, initial=0))
+        self.last_heard = self._last_heard_with(pieces)
         self.settled = self.totals(pieces)
         self._regroup(np.diag(MEMORY / np.maximum(self.settled.weight, MEMORY)))
 
@@ -109,24 +66,26 @@ class Voices:
         return float((totals.coherence(expected) @ totals.weight + expected) / (totals.weight.sum() + 1))
 
     def scores(self, pieces: Pieces, totals: Totals) -> Floats:
-        """[pieces, voices]: the log-likelihood of each voice against that of a newcomer."""
+        """[pieces, voices + 1]: the log-likelihood of each voice, and last of a newcomer."""
         calibration, coherence = self.calibration, self.stream_coherence(totals)
         # Each piece is compared with what the voice would be without it.
         own = self.members(pieces).T * pieces.clean[:, None]
         products = pieces.vector @ totals.vector.T
         lengths = np.sqrt(np.maximum((totals.vector**2).sum(1) - 2 * own * products + own**2, 1e-6))
-        weights = np.maximum(totals.weight - own, 0)
-        cosines = (products - own) / lengths
-        # Little speech makes a noisy vector, which resembles everything less.
-        noise = (1 - coherence) / coherence
-        voice_share = weights / (weights + noise)
-        piece_weight = pieces.weight[:, None].clip(0.3, 1.5)
-        piece_share = piece_weight / (piece_weight + noise)
-        mix = calibration.own_coherence
-        level = (totals.coherence(coherence) / coherence) ** (mix / 2)
-        likeness = cosines / np.sqrt(np.maximum(voice_share, 0.05) * piece_share) / level
-        scores: Floats = (
-            calibration.sharpness * pieces.weight[:, None] * voice_share * (likeness - calibration.newcomer)
-        )
+        known = voice_share(np.maximum(totals.weight - own, 0), coherence)
+        heard = voice_share(pieces.weight[:, None].clip(0.3, 1.5), coherence)
+        # A clear voice, near the microphone, is expected to resemble itself more than a faint one.
+        clarity = (totals.coherence(coherence) / coherence) ** (calibration.own_coherence / 2)
+        likeness = (products - own) / (lengths * np.sqrt(np.maximum(known, 0.05) * heard) * clarity)
+        scores = np.zeros((len(pieces), len(self) + 1), np.float32)
+        scores[:, :-1] = calibration.sharpness * pieces.weight[:, None] * known * (likeness - calibration.newcomer)
+        if self.naming.roster.people:
+            return np.maximum(scores, self.naming.scores(pieces, self.keys, coherence))
         return scores
 
+    def least_recent(self, pieces: Pieces) -> int:
+        return int(self.keys[self._last_heard_with(pieces).argmin()])
+
+    def _last_heard_with(self, pieces: Pieces) -> Indices:
+        last_heard: Indices = np.maximum(self.last_heard, (self.members(pieces) * pieces.end).max(1, initial=0))
+        return last_heard

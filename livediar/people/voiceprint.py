@@ -1,0 +1,51 @@
+"""Fits one person's rows of the classifier's last layer, with the CNN frozen."""
+
+import numpy as np
+
+from livediar.audio import RATE, Floats, Samples
+from livediar.models.interface import unit
+from livediar.models.listener import Models
+
+VERSION = 1
+"""Raised whenever the fitting changes, so that stored voiceprints are fitted again."""
+ROOMS = ((0.25, 6.0, 22.0), (0.4, 0.0, 15.0), (0.6, 3.0, 10.0))
+"""Seconds of reverberation, and the direct sound's and the speech's lead over echo and noise in dB."""
+TELEPHONE_HZ = (300, 3400)
+
+
+def fit(speech: Samples, models: Models) -> Floats:
+    """[2, dimensions]. The mean of a voice's vectors is the row that scores them highest."""
+    random = np.random.default_rng(0)
+    in_rooms = [speech, *(_in_room(speech, *room, random) for room in ROOMS)]
+    on_telephone = [_on_telephone(speech, random)]
+    return unit(np.stack([sum_of_vectors(variants, models) for variants in (in_rooms, on_telephone)]))
+
+
+def sum_of_vectors(recordings: list[Samples], models: Models) -> Floats:
+    total: Floats = np.concatenate([models.listen().piece_vectors(recording) for recording in recordings]).sum(0)
+    return total
+
+
+def _in_room(speech: Samples, seconds: float, direct_db: float, snr_db: float, random: np.random.Generator) -> Samples:
+    length = int(seconds * RATE)
+    response = random.normal(size=length) * 10 ** (-3 * np.arange(length) / length)
+    response[0] = np.linalg.norm(response) * 10 ** (direct_db / 20)
+    size = 1 << (len(speech) + length).bit_length()
+    wet = np.fft.irfft(np.fft.rfft(speech, size) * np.fft.rfft(response, size))[: len(speech)]
+    return _with_noise(wet * (speech.std() / wet.std()), snr_db, random)
+
+
+def _on_telephone(speech: Samples, random: np.random.Generator) -> Samples:
+    size = 1 << len(speech).bit_length()
+    hertz = np.fft.rfftfreq(size, 1 / RATE)
+    low, high = TELEPHONE_HZ
+    passed = 1 / np.sqrt((1 + (low / (hertz + 1)) ** 16) * (1 + (hertz / high) ** 32))
+    spectrum = np.fft.rfft(_with_noise(speech, 30, random), size) * passed
+    return np.fft.irfft(spectrum)[: len(speech)].astype(np.float32)
+
+
+def _with_noise(speech: Samples, snr_db: float, random: np.random.Generator) -> Samples:
+    white = np.fft.rfft(random.normal(size=1 << len(speech).bit_length()))
+    pink = np.fft.irfft(white / np.sqrt(np.arange(len(white)) + len(white) / 80))[: len(speech)]
+    noisy: Samples = (speech + pink * (speech.std() / pink.std() * 10 ** (-snr_db / 20))).astype(np.float32)
+    return noisy

@@ -1,0 +1,43 @@
+"""A little of each recent speaker's sound, in memory only, so that a live speaker can be enrolled."""
+
+from collections import OrderedDict, deque
+
+import numpy as np
+from numpy.typing import NDArray
+
+from livediar.audio import FRAME, Floats, Samples
+from livediar.audio.ring import Ring
+from livediar.models.interface import unit
+from livediar.tracking.evidence import Pieces
+
+MOST_SPEAKERS = 12
+PIECES_EACH = 30
+SURE = 0.8
+
+
+class Clips:
+    def __init__(self) -> None:
+        self._by_voice: OrderedDict[int, deque[tuple[int, Floats, NDArray[np.float16]]]] = OrderedDict()
+        self._until = 0
+
+    def collect(self, pieces: Pieces, audio: Ring, until: int) -> None:
+        """Keep the clear pieces that have ended since the last call and before frame `until`."""
+        oldest = (audio.end - audio.capacity) // FRAME
+        ripe = np.flatnonzero((pieces.end > self._until) & (pieces.end <= until))
+        self._until = max(self._until, until)
+        for index in ripe.tolist():
+            start, end, voice = int(pieces.start[index]), int(pieces.end[index]), int(pieces.voice[index])
+            if pieces.clean[index] and pieces.confidence[index] > SURE and start >= oldest:
+                sound = audio.rows(start * FRAME, end * FRAME).astype(np.float16)
+                self._by_voice.setdefault(voice, deque(maxlen=PIECES_EACH)).append(
+                    (start, pieces.vector[index].copy(), sound)
+                )
+                self._by_voice.move_to_end(voice)
+        while len(self._by_voice) > MOST_SPEAKERS:
+            self._by_voice.popitem(last=False)
+
+    def of(self, row: int, voices: Floats) -> Samples:
+        """The sound that is nearest to one of these voice vectors. Labels may have changed since it was kept."""
+        kept, directions = (piece for pieces in self._by_voice.values() for piece in pieces), unit(voices)
+        own = {start: sound for start, vector, sound in kept if (directions @ vector).argmax() == row}
+        return np.concatenate([np.zeros(0, np.float32), *(own[start] for start in sorted(own)[-PIECES_EACH:])])
