@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from livediar_service.daemon import Daemon
 from livediar_service.integrations.feature import serve_home
 from livediar_service.meetings.routes import routes as meeting_routes
+from livediar_service.people.routes import serve_people
 from livediar_service.scopes import Scope
 from livediar_service.server.routes import serve_streams
 from livediar_service.systemd.notify import serve_systemd
@@ -21,4 +22,4 @@ async def _serve_meetings(daemon: Daemon) -> AsyncIterator[None]:
     yield
 
 
-FEATURES: tuple[Feature, ...] = (serve_streams, _serve_meetings, serve_page, serve_home, serve_systemd)
+FEATURES: tuple[Feature, ...] = (serve_streams, _serve_meetings, serve_people, serve_page, serve_home, serve_systemd)

@@ -1,12 +1,17 @@
-"""The models that the settings ask for."""
+"""The models and the people that the settings point to."""
 
 from livediar.models.listener import Models
 from livediar.models.loading import load_models
+from livediar.people.registry import People
 from livediar.settings import Settings
 
 
 def models_for(settings: Settings, show_progress: bool = False) -> Models:
     return load_models(settings.models, settings.model_dir, settings.speaker_model, show_progress)
+
+
+def people_for(settings: Settings) -> People:
+    return People(settings.data_dir / "people")
 
 
 def describe(models: Models) -> list[str]:

@@ -16,7 +16,7 @@ from livediar.events import Event
 from livediar.settings import Settings
 from livediar.transcripts.timeline import Timeline
 from livediar.transcripts.transcript import Transcript, one_line
-from livediar_service.loading import describe, models_for
+from livediar_service.loading import describe, models_for, people_for
 
 
 class Recordings:
@@ -26,6 +26,7 @@ class Recordings:
         self._settings = settings
         self._console = Console(stderr=True, highlight=False)
         self._models = models_for(settings, show_progress=True)
+        self._roster = people_for(settings).roster(self._models)
         self._left = False
         self._progress = Progress(
             TextColumn("{task.description}", markup=False),
@@ -68,6 +69,7 @@ class Recordings:
                 timeline.apply(event)
                 on_event(event)
 
+        take(diarizer.set_roster(self._roster))
         for samples in self.blocks(path):
             take(diarizer.push(samples))
         take(diarizer.flush())

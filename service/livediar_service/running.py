@@ -63,14 +63,14 @@ def run_daemon(
         stack.enter_context(shared.workers)
 
         endpoint = replace(bound.from_here(), token=tokens[Scope.FULL])
-        daemon = Daemon(shared, Application(settings, tokens), endpoint)
+        daemon = Daemon(shared, Application(settings, tokens), endpoint, sources)
 
         def announce() -> None:
             with suppress(OSError):  # A full disk must not stop the events.
                 os.write(lock.fileno(), bound.link.encode())
             logger.info("serving on %s; `livediar token` prints a link to the page", bound.address)
 
-        asyncio.run(_serve(daemon, listener, announce, sources, beside))
+        asyncio.run(_serve(daemon, listener, announce, beside))
 
 
 def _prepare_process(settings: Settings) -> None:
@@ -84,11 +84,12 @@ async def _serve(
     daemon: Daemon,
     listener: socket.socket,
     announce: Callable[[], None],
-    sources: Sequence[Source],
     beside: Callable[[Daemon], Awaitable[None]] | None,
 ) -> None:
+    sources = daemon.sources
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, daemon.stopping.set)
+    await daemon.reload_people()
     async with AsyncExitStack() as stack:
         for feature in FEATURES:
             await stack.enter_async_context(feature(daemon))

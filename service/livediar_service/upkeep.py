@@ -21,12 +21,11 @@ async def retry_models(daemon: Daemon) -> None:
         delay = min(2 * delay, LAST_RETRY)
         try:
             models = await call_detached(lambda: models_for(daemon.settings))
+            if len(models.fallbacks) < len(daemon.models.fallbacks):
+                await daemon.adopt_models(models)
+                logger.info("from the next meeting on, %s", "; ".join(describe(models)))
         except (LivediarError, OSError) as error:
             logger.warning("models: %s", error)
-            continue
-        if len(models.fallbacks) < len(daemon.models.fallbacks):
-            logger.info("from the next meeting on, %s", "; ".join(describe(models)))
-            daemon.adopt_models(models)
 
 
 async def check_every_second(daemon: Daemon) -> None:

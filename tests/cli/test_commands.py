@@ -152,7 +152,7 @@ def test_the_live_view_shows_who_speaks_and_names_stay_text(daemon, conversation
         writer.send(conversation[: 12 * 16000])
         wait_for(lambda: daemon.status("den [red]").get("heard") == 12)
         [voice] = daemon.status("den [red]")["speaking"]
-        daemon.request("POST", f"/v1/streams/den%20[red]/speakers/{voice['speaker']}/label", {"name": "[b]Tom\x1b"})
+        daemon.request("POST", f"/v1/streams/den%20[red]/speakers/{voice['speaker']}/label", {"name": "[b]Tom"})
         for message in messages:
             board.apply(message)
             if message.type == "status" and any(voice.name for voice in message.speaking):

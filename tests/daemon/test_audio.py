@@ -104,11 +104,14 @@ def test_one_writer_and_one_who_comes_back_keeps_the_speakers(daemon, conversati
             wait_for(lambda: daemon.status("room")["heard"] == 12)
         subscriber.until("status", state="disconnected")
         wait_for(lambda: not daemon.status("room")["speaking"])
-        daemon.push(conversation[: 7 * 16000], "room")
+        daemon.push(conversation[35 * 16000 : 42 * 16000], "room")
         assert subscriber.until("stream_end")["heard"] == 19
     turns = timeline_of(subscriber.seen).turns()
-    speaking = [next(turn.speaker for turn in turns if turn.start < time < turn.end) for time in (5.5, 9, 17.5)]
-    assert speaking[0] == speaking[2] != speaking[1]
+    nora, tom, tom_again = (
+        max((turn for turn in turns if start < turn.end <= end), key=lambda turn: turn.duration).speaker
+        for start, end in ((0, 7.8), (8.5, 12), (12, 19))
+    )
+    assert nora != tom == tom_again
     assert daemon.push(conversation[:16000], "room")[-1]["heard"] == 1
 
 

@@ -5,11 +5,12 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated
 
-from pydantic import BaseModel, StringConstraints
+from pydantic import AfterValidator, BaseModel
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
+from livediar.people.roster import checked_name
 from livediar_service.daemon import Daemon
 from livediar_service.scopes import Scope
 from livediar_service.server.audio import serve_audio
@@ -18,7 +19,7 @@ from livediar_service.server.metrics import CONTENT_TYPE, metrics
 
 
 class _Label(BaseModel):
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+    name: Annotated[str, AfterValidator(checked_name)]
 
 
 @asynccontextmanager

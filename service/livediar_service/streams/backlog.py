@@ -34,13 +34,15 @@ Job = Samples | Skip | Call
 class Backlog:
     def __init__(self) -> None:
         self.samples = 0
+        self._least = 1
         self._jobs: deque[Job] = deque()
         self._filled = asyncio.Event()
         self._taken = asyncio.Event()
 
     @property
     def seconds(self) -> float:
-        return self.samples / RATE
+        """Of audio that is waiting for the CPU, and not just for more audio."""
+        return max(0, self.samples - self._least + 1) / RATE
 
     def add(self, job: Job) -> None:
         if isinstance(job, np.ndarray):
@@ -48,7 +50,8 @@ class Backlog:
             self._jobs.extend(job[start : start + _STEP] for start in range(0, len(job), _STEP))
         else:
             self._jobs.append(job)
-        self._filled.set()
+        if self._is_ready():
+            self._filled.set()
 
     def drop_audio(self, reason: str) -> int:
         """Replace all waiting audio with a gap of the same length, and return that length."""
@@ -71,9 +74,13 @@ class Backlog:
         self._taken.set()
         return calls
 
-    async def take(self) -> Job:
-        """The next job. Short blocks that have piled up come as one, which costs less."""
-        while not self._jobs:
+    def _is_ready(self) -> bool:
+        return self.samples >= self._least or any(not isinstance(job, np.ndarray) for job in self._jobs)
+
+    async def take(self, least: int) -> Job:
+        """The next job. Audio is held until there are `least` samples, and short blocks come as one: both save CPU."""
+        self._least = least
+        while not self._is_ready():
             self._filled.clear()
             await self._filled.wait()
         job = self._jobs.popleft()
@@ -85,6 +92,7 @@ class Backlog:
             blocks.append(block)
             count += len(block)
         self.samples -= count
+        self._least = 1
         self._taken.set()
         return np.concatenate(blocks)
 

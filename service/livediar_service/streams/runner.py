@@ -33,6 +33,7 @@ class Runner:
     def __init__(self, name: str, shared: Shared, clock: StreamClock, on_new_models: Callable[[], None]) -> None:
         self.backlog = Backlog()
         self.models = shared.models
+        self.is_live = False
         self.economy = False
         self.heard = 0.0
         self.level: float | None = None
@@ -46,6 +47,7 @@ class Runner:
         self._last_job = Call(list)
         self._diarizer = Diarizer(self.models, shared.settings.latency, shared.settings.speakers)
         self._clerk = shared.log.stream(name, clock.wall, self._publish_from_thread, shared.settings.latency)
+        self.submit(self.update_roster)
         self.task = asyncio.create_task(self._run())
 
     def submit(self, action: Action) -> None:
@@ -65,6 +67,9 @@ class Runner:
         await self._call(look)
         return values[0]
 
+    def update_roster(self, diarizer: Diarizer) -> list[Event]:
+        return diarizer.set_roster(self._shared.rosters[self.models.speaker.fingerprint])
+
     def end(self) -> None:
         if not self.ending:
             self.ending = True
@@ -81,7 +86,7 @@ class Runner:
 
     async def _run(self) -> None:
         try:
-            while (job := await self.backlog.take()) is not self._last_job:
+            while (job := await self.backlog.take(self._diarizer.wanted if self.is_live else 1)) is not self._last_job:
                 await self._do(job)
                 if self.models is not self._shared.models and self._nothing_is_going_on():
                     await self._change_over()
@@ -130,9 +135,9 @@ class Runner:
         return not (self.meeting or self.speaking) and self.heard - self._last_speech > _QUIET_BEFORE_CHANGE_OVER
 
     async def _change_over(self) -> None:
-        models = self._shared.models
-        await self._work(partial(self._act, lambda diarizer: diarizer.change_models(models)))
-        self.models = models
+        self.models = self._shared.models
+        await self._work(partial(self._act, lambda diarizer: diarizer.change_models(self.models)))
+        await self._work(partial(self._act, self.update_roster))
         self._on_new_models()
 
     def _close(self) -> list[StreamEvent]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from threading import Semaphore
 
 from livediar.models.listener import Models
+from livediar.people.roster import Roster
 from livediar.settings import Settings
 from livediar_service.hub import Hub
 from livediar_service.meetings.log import MeetingLog
@@ -20,6 +21,8 @@ class Shared:
     log: MeetingLog
     models: Models
     """The best that has been loaded. A stream changes over to it when nothing is going on."""
+    rosters: dict[str, Roster] = field(default_factory=dict)
+    """The enrolled people, by the fingerprint of each speaker model in use."""
     workers: Executor = field(default_factory=lambda: ThreadPoolExecutor(_WORKERS, "diarizer"))
     cores: Semaphore = field(default_factory=lambda: Semaphore(os.cpu_count() or 1))
     """Held while diarising. The other workers are waiting for the log's disk."""

@@ -75,6 +75,7 @@ class Stream:
             missing = self._clock.missing((self._received + len(samples)) / RATE, at)
             self._skip(round(missing * RATE), self._break_reason)
         self._break_reason = None
+        self.runner.is_live = True
         self._keep_up()
         self._add(samples)
         self._clock.observe(self._received / RATE, at)
@@ -100,7 +101,7 @@ class Stream:
     def begin_recording(self) -> None:
         """What `write` gets next counts from now."""
         self._clock.continue_now(self._received / RATE)
-        self.runner.economy = False
+        self.runner.is_live = self.runner.economy = False
         self.set_state("listening")
 
     def interrupt(self, reason: str) -> None:
