@@ -76,7 +76,7 @@ def main() -> None:
         os.environ |= {"LIVEDIAR_DATA_DIR": folder, "LIVEDIAR_CONFIG": os.devnull}
         fill(Path(folder), parser.parse_args().meetings, 500)
         [plain], [transcribed] = (fill(Path(folder), 1, 3600, with_words) for with_words in (False, True))
-        with daemon(Path(folder)) as endpoint, chromium() as browser:
+        with daemon(Path(folder)) as (endpoint, _), chromium() as browser:
             page = browser.new_page(viewport={"width": 1280, "height": 800})
             page.goto(endpoint.link)
             page.wait_for_selector(".live")

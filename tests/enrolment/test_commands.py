@@ -4,16 +4,17 @@ import json
 import os
 import pty
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from daemons import COMMAND, PATIENCE, of_type, wait_for
+from daemons import PATIENCE, of_type, wait_for
 from livediar.errors import LivediarError
 from livediar_service.people.clips import as_wav, read_clips
 from livediar_service.people.take import LONGEST_SECONDS, Take
-from voices import voice_of
+from voices import SHORT_TAKES, voice_of
 
 NAME = 'Zoë/.. [red]"O" & ?=%20'
 
@@ -86,14 +87,14 @@ def test_a_running_daemon_knows_at_once_and_meetings_follow(
 
 def test_from_a_microphone_of_its_own_or_the_daemons(start_daemon, pulse, clip, tmp_path):
     """Both at once, as reading takes its time. The borrower has no sound system."""
-    daemon = start_daemon("--source", "mic", env=pulse.env)
+    daemon = start_daemon("--source", "mic", env=pulse.env, fault=SHORT_TAKES)
     wait_for(lambda: daemon.request("GET", "/v1/people/microphones"))
     (tmp_path / "alsa.conf").touch()
     borrower = {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")}
     alone = pulse.env | {"LIVEDIAR_DATA_DIR": str(tmp_path / "alone"), "LIVEDIAR_MODELS": "builtin"}
     commands = [
         subprocess.Popen(
-            [*COMMAND, "enrol", "Nora"],
+            [sys.executable, "-c", f"{SHORT_TAKES}; import livediar_service.__main__", "enrol", "Nora"],
             env=os.environ | env | {"FORCE_COLOR": "1", "TERM": "xterm"},
             stdout=subprocess.PIPE,
             stderr=(tmp_path / f"{number}.txt").open("w"),
@@ -111,7 +112,7 @@ def test_from_a_microphone_of_its_own_or_the_daemons(start_daemon, pulse, clip, 
         for command in commands:
             command.kill()
     assert "the daemon's stream 'mic'" in shown[0]
-    assert all("kitchen window" in text and " dB" in text and "12 of 12 s" in text for text in shown)
+    assert all("kitchen window" in text and " dB" in text and "5 of 5 s" in text for text in shown)
     assert [person["name"] for person in daemon.request("GET", "/v1/people")] == ["Nora"]
 
 

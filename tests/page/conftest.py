@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from browser import chromium, find_chromium
 from daemons import PATIENCE, DaemonProcess
 from livediar_service.people.clips import as_wav
-from voices import voice_of
+from voices import SHORT_TAKES, voice_of
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -29,7 +29,8 @@ def browser(nora_file):
 @pytest.fixture(scope="package")
 def daemon(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("daemon")
-    process = DaemonProcess(folder, env={"LIVEDIAR_DATA_DIR": folder / "data", "LIVEDIAR_MEETINGS_RECORD": "true"})
+    env = {"LIVEDIAR_DATA_DIR": folder / "data", "LIVEDIAR_MEETINGS_RECORD": "true"}
+    process = DaemonProcess(folder, env=env, fault=SHORT_TAKES)
     try:
         yield process.wait_until_ready()
     finally:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import asdict
 
 from playwright.sync_api import expect
@@ -54,11 +55,13 @@ def test_the_page_applies_events_as_the_library_does(paired):
 
 def test_a_late_visitor_sees_who_speaks_and_names_and_pauses_by_keyboard(paired, daemon, mid_turn):
     with daemon.audio("sitting room") as stream:
+        # Deleting empties the daemon's replay, which must not cost the page what happens afterwards.
+        daemon.request("DELETE", f"/v1/meetings/{daemon.request('POST', '/v1/meetings/start', {})['id']}")
         stream.send(mid_turn)
-        stream.until("speaker_start")
+        wait_for(lambda: daemon.status("sitting room")["heard"] == 4)
         page = paired("live/sitting%20room")
         expect(page.locator(".name")).to_have_text("Speaker 1")
-        expect(page.locator(".shares li")).to_contain_text("100%")
+        expect(page.locator(".shares li")).to_contain_text(re.compile("0:0[23]100%"))
         expect(page.locator(".facts")).to_contain_text(daemon.status("sitting room")["models"]["speaker"])
         assert int(page.get_by_role("meter").get_attribute("aria-valuenow")) > -70
 
@@ -87,7 +90,7 @@ def test_captions_and_signs_show_when_words_are_kept(page, daemon):
     kept = {"recording": False, "transcribing": True, "models": {}, "fallbacks": {}}
     at = {"stream": "den", "time": 9, "heard": 9, "wall": "2027-01-01T09:00:00Z"}
     events = [
-        {"type": "hello", "epoch": "e", "seq": 0, "streams": [], **kept},
+        {"type": "hello", "epoch": "e", "seq": 0, "oldest": 0, "streams": [], **kept},
         {"type": "said", "speaker": "S2", "text": MARKUP, **at},
         {"type": "status", "state": "listening", "speaking": [], "problems": {"log": "disk full"}, **at, **kept},
     ]

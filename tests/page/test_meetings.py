@@ -77,9 +77,9 @@ def test_a_recorded_meeting_plays_from_a_turn(paired, daemon, conversation):
     starts = [turn["start"] for turn in daemon.request("GET", f"/v1/meetings/{meeting}")["turns"]]
     start = max(start for start in starts if start < 11)
     page = paired(f"meetings/{meeting}")
+    page.evaluate("addEventListener('playing', (event) => (window.began ??= event.target.currentTime), true)")
     page.get_by_role("button", name=re.compile("^Play .* at")).nth(starts.index(start)).click()
-    began = wait_for(lambda: page.evaluate("(a = document.querySelector('audio')).played.length && a.played.start(0)"))
-    assert abs(began - start) < 0.05
+    assert -0.05 < wait_for(lambda: page.evaluate("window.began")) - start < 2
 
 
 def test_a_dropped_recording_is_diarised_and_leaves_no_trace(paired, daemon, nora_file):

@@ -78,7 +78,8 @@ def _from_microphone(settings: "Settings", name: str, stream: str | None, source
 
 def _held_microphone(directory: "RemoteDirectory") -> str | None:
     """The microphone of a daemon on another machine is in another room."""
-    from livediar_service.server.guards import is_loopback, machine_names
+    from livediar.endpoint import is_loopback
+    from livediar_service.server.guards import machine_names
 
     host = directory.endpoint.host
     held = directory.microphones() if is_loopback(host) or host in machine_names() else []

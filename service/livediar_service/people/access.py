@@ -85,10 +85,8 @@ def open_directory(settings: Settings) -> "Directory | RemoteDirectory":
     except NoDaemonError:
         if settings.url:  # The people are elsewhere, and nobody would recognise one who was enrolled here.
             raise
-    from livediar.people.registry import People
-    from livediar_service.loading import models_for
+    from livediar_service.loading import models_for, people_for
     from livediar_service.people.directory import Directory
     from livediar_service.store.archive import Archive
 
-    people = People(settings.data_dir / "people")
-    return Directory(people, Archive(settings.data_dir), lambda: models_for(settings, show_progress=True))
+    return Directory(people_for(settings), Archive(settings.data_dir), lambda: models_for(settings, show_progress=True))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from livediar.audio import Samples
-from livediar.models.loading import Models
+from livediar.models.listener import Models
 from livediar.people.registry import People
 from livediar.people.roster import Person
 from livediar_service.meetings.log import MeetingLog

@@ -12,7 +12,6 @@ from starlette.routing import Route, WebSocketRoute
 
 from livediar.audio import Samples
 from livediar.errors import LivediarError
-from livediar_service.capture.sources import parse_sources
 from livediar_service.daemon import Daemon
 from livediar_service.people.directory import Directory, Entry
 from livediar_service.people.listening import serve_listening
@@ -54,7 +53,7 @@ class _Desk:
         self._daemon = daemon
         self._directory = Directory(daemon.people, daemon.log, lambda: daemon.models)
         self._changing = asyncio.Lock()
-        self._own_microphones = [one.stream for one in parse_sources(daemon.settings.source) if one.kind == "mic"]
+        self._own_microphones = [one.stream for one in daemon.sources if one.kind == "mic"]
 
     async def all(self, _: Request) -> list[Entry]:
         return await asyncio.to_thread(self._directory.all)

@@ -25,7 +25,7 @@ class Progress(NamedTuple):
     level: float
     """In dB below full scale."""
     speech: float
-    wanted: float = WANTED_SECONDS
+    wanted: float
 
 
 class Take:
@@ -52,5 +52,6 @@ class Take:
             step = self._audio[self._judged :][:_STEP]
             self._judged += _STEP
             self._speech_frames += int(self._gate.loud_frames(step).sum())
-            progress = Progress(round(10 * math.log10(step.var() + 1e-12), 1), self._speech_frames * FRAME / RATE)
+            level = round(10 * math.log10(step.var() + 1e-12), 1)
+            progress = Progress(level, self._speech_frames * FRAME / RATE, WANTED_SECONDS)
         return progress

@@ -16,9 +16,9 @@ export function conversationView({ onPick, onCorrect, signal }) {
   const timeline = zoomableTimeline({ onPick, signal, onSeek: (time, lane) => seek(turnAt(time, lane?.turns)?.start ?? time) });
   const list = transcript({ onCorrect, signal, onSeek: (turn) => seek(turn.start, true) });
   const table = h("table.statistics");
-  const timelineCard = card("Timeline", timeline.tools, timeline.element, sound.element);
+  const timelineCard = card("Timeline", timeline.tools, timeline.element);
   const listCard = card("Turns", list.tools, list.element);
-  const cards = h("div.stack", timelineCard, card("Speakers", null, table), listCard);
+  const cards = h("div.stack", timelineCard, card("Speakers", null, table), listCard, sound.element);
   const silence = h("div.card", empty("meetings", "Nobody spoke"));
 
   const turnAt = (time, among = []) => among.findLast((turn) => turn.start <= time + 1e-3 && time < turn.end);

@@ -102,7 +102,7 @@ export class Feed extends EventTarget {
     if (hello.epoch === this.#epoch) return;
     // Only now is the epoch known, and with it the way to ask for what happened before the page was opened.
     this.#rooms.clear();
-    [this.#epoch, this.#seq] = [hello.epoch, Math.max(hello.seq - REPLAYED, 0)];
+    [this.#epoch, this.#seq] = [hello.epoch, Math.max(hello.seq - REPLAYED, hello.oldest)];
     this.#heartbeat = Math.min(Math.max(0.25, hello.streams.length / 40), 4);
     this.#hangUp();
     this.#connect();
