@@ -55,6 +55,7 @@ class Hello(Message):
     protocol: int = VERSION
     epoch: str = Field(description="Changes at each start of the daemon")
     seq: int = Field(description="Of the latest event; `streams` is the state after it")
+    oldest: int = Field(description="The lowest SEQ that `since` can still replay from")
     wall: datetime
     latency: float
     streams: tuple[Status, ...]

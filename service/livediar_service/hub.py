@@ -81,6 +81,11 @@ class Hub:
         self._recent: deque[Published] = deque(maxlen=limits.REPLAYED_EVENTS)
         self._listeners = Listeners[StreamEvent]()
 
+    @property
+    def oldest(self) -> int:
+        """The lowest number after which events can still be replayed."""
+        return self.seq - len(self._recent)
+
     def listen(self, callback: Callable[[StreamEvent], object]) -> Callable[[], None]:
         """Call back with each event and each change of status, until the returned function is called."""
         return self._listeners.add(callback)
@@ -99,10 +104,9 @@ class Hub:
 
     def replay(self, epoch: str, seq: int) -> list[Published] | None:
         """The events after that one, or None if some are no longer known."""
-        count = self.seq - seq
-        if epoch != self.epoch or not 0 <= count <= len(self._recent):
+        if epoch != self.epoch or not self.oldest <= seq <= self.seq:
             return None
-        return list(self._recent)[len(self._recent) - count :]
+        return list(self._recent)[seq - self.oldest :]
 
     def forget(self) -> None:
         """Replay nothing from before now: the user has deleted something that it may hold."""

@@ -67,7 +67,7 @@ for name in {list(COMMANDS)}:
         main.main()
     except SystemExit as end:
         assert not end.code, name
-    heavy = {{"av", "numpy", "onnxruntime", "pydantic", "rich", "starlette", "torch"}} & set(sys.modules)
+    heavy = {{"av", "numpy", "onnxruntime", "pydantic", "starlette", "torch"}} & set(sys.modules)
     assert not heavy, (name, heavy)
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)

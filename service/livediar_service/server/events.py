@@ -45,6 +45,7 @@ def _hello(daemon: Daemon, statuses: list[Status]) -> Hello:
     return Hello(
         epoch=daemon.hub.epoch,
         seq=daemon.hub.seq,
+        oldest=daemon.hub.oldest,
         wall=datetime.now(UTC),
         latency=daemon.settings.latency,
         streams=tuple(statuses),
