@@ -82,7 +82,7 @@ def _with_daemon(settings: Settings, hello: Hello, streams: dict[str | None, lis
     yield _speed(settings, hello, [statuses[-1] for statuses in heard])
     problems = {part: text for statuses in streams.values() for part, text in statuses[-1].problems.items()}
     for part, text in problems.items():
-        yield Finding("FAIL", part, text, "The daemon keeps trying, and recovers by itself when that is mended.")
+        yield Finding("FAIL", part, text, "Mend that; the daemon needs no restart unless you change its settings.")
 
 
 def _speed(settings: Settings, hello: Hello, statuses: list[Status]) -> Finding:

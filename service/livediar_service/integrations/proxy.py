@@ -112,7 +112,7 @@ class _Call:
             async with asyncio.timeout(_IDLE_SECONDS):
                 if not (frame := await read_frame(self._reader)):
                     break
-                if frame.event.type == "audio-start":
+                if self._utterance.is_followed_by(frame.event):
                     self._utterance = Utterance(self._daemon)
                 self._utterance.take(frame.event)
                 requests.write(frame.raw)

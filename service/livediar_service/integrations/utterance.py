@@ -10,7 +10,7 @@ from wyoming.event import Event
 from livediar.audio.convert import Encoding, PcmDecoder
 from livediar.errors import LivediarError
 from livediar.people.identify import identify
-from livediar.people.registry import Person
+from livediar.people.roster import Person
 from livediar_service.daemon import Daemon
 from livediar_service.waiting import call_detached
 
@@ -29,13 +29,19 @@ class Utterance:
         self._daemon = daemon
         self._format: dict[str, object] = {}
         self._audio = bytearray()
+        self._has_stopped = False
         self._answer: asyncio.Future[Person | None] | None = None
+
+    def is_followed_by(self, event: Event) -> bool:
+        """Whether this event begins the next request. Some clients send no audio-start."""
+        return event.type == "audio-start" or (event.type == "audio-chunk" and self._has_stopped)
 
     def take(self, event: Event) -> None:
         if event.type == "audio-chunk" and event.payload:
             self._format = self._format or event.data
             self._audio += event.payload[: _KEPT_BYTES - len(self._audio)]
         elif event.type == "audio-stop":
+            self._has_stopped = True
             self._begin()  # While the server transcribes.
 
     async def speaker(self) -> Person | None:

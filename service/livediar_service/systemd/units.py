@@ -1,5 +1,6 @@
 """Fills the real paths into the unit files."""
 
+import os
 import re
 import sys
 from collections.abc import Mapping
@@ -30,7 +31,9 @@ def code_folders() -> list[Path]:
 
 def _link_folders(path: Path) -> list[Path]:
     """A virtual environment's Python is a chain of links, and each must be in sight."""
-    return [path.parent, *(_link_folders(path.parent / path.readlink()) if path.is_symlink() else [])]
+    if not path.is_symlink():
+        return [path.parent]
+    return [path.parent, *_link_folders(Path(os.path.normpath(path.parent.resolve() / path.readlink())))]
 
 
 def _filled(name: str, **values: str) -> str:
