@@ -52,12 +52,16 @@ def test_a_running_daemon_knows_at_once_and_meetings_follow(
     with daemon.audio("den") as stream:
         daemon.request("POST", "/v1/meetings/start", {})
         assert livediar("enrol", NAME, clip("Nora", 6), env=env).returncode == 0
-        daemon.request("POST", "/v1/people?name=Radio&ignored=true", clip("Tom").read_bytes())
-        stream.send(conversation[: 14 * 16000])
+        daemon.request("POST", "/v1/people?name=Radio&ignored=true", clip("Grace").read_bytes())
+        stream.send(conversation[: 22 * 16000])
+        tom = next(start for start in iter(lambda: stream.until("speaker_start"), None) if start["time"] > 7.6)
+        assert livediar("people", "label", tom["speaker"], "Tom", env=env).returncode == 0
+        assert len(daemon.request("GET", "/v1/people")) == 2
+        assert livediar("enrol", "Tom", "--speaker", tom["speaker"], env=env).stdout == "Enrolled Tom.\n"
         assert NAME in {event["name"] for event in of_type(stream.end(), "speaker_start", "speaker_named")}
-    assert names() == {NAME}
+    assert names() == {NAME, "Tom"}
     assert livediar("people", "rename", NAME, "Nora", env=env).stdout == f"{NAME} is now Nora, in 1 meeting too.\n"
-    assert names() == {"Nora"}
+    assert names() == {"Nora", "Tom"}
 
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"y\ny\n")
@@ -65,8 +69,8 @@ def test_a_running_daemon_knows_at_once_and_meetings_follow(
     os.close(keyboard)
     os.close(terminal)
     assert "Take the name out of 1 meeting too?" in forgotten.stderr
-    assert names() == {None}
-    assert [(one["name"], one["ignored"]) for one in daemon.request("GET", "/v1/people")] == [("Radio", True)]
+    assert names() == {None, "Tom"}
+    assert {one["name"]: one["ignored"] for one in daemon.request("GET", "/v1/people")} == {"Radio": True, "Tom": False}
     with daemon.events() as current, daemon.events(since=f"{current.seen[0]['epoch']}:0") as replay:
         assert replay.next()["type"] == "missed"
 

@@ -61,8 +61,10 @@ export function stage(onPick) {
     refresh(tools, [room.name, kind], () => controls(room, kind));
     refresh(names, [voices, headline, detail], () => {
       element.style.setProperty("--colour", voices[0]?.colour ?? "transparent");
-      names.style.setProperty("--letters", Math.max(7, ...voices.map((voice) => voice.label.length)));
-      names.style.setProperty("--voices", Math.max(voices.length, 1));
+      const letters = Math.max(7, ...voices.map((voice) => voice.label.length));
+      const wraps = voices.length === 1 && letters > 18 && voices[0].label.includes(" ");
+      names.style.setProperty("--letters", wraps ? 0.6 * letters : letters);
+      names.style.setProperty("--lines", wraps ? 2 : Math.max(voices.length, 1));
       if (!voices.length) return [h("p.hush", headline), detail && h("p.soft", detail)];
       return [h("p.eyebrow", "Speaking now"), voices.map(nameOf)];
     });
