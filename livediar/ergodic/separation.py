@@ -21,7 +21,7 @@ SHORTEST_SAMPLE = 2.0
 TOO_LITTLE_EACH = 2.0
 ENOUGH_EACH = 10.0
 ENOUGH_TO_JUDGE = 30.0
-# Distinctness, in nats a row. One voice seldom passes 0.1; two in a call of some minutes pass 0.25.
+# Distinctness, in nats a row. One voice seldom passes 0.1, and two in a call of some minutes mostly pass 0.25.
 ONE_VOICE = 0.1
 PERHAPS_ONE_VOICE = 0.2
 

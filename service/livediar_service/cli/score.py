@@ -4,14 +4,16 @@ import json
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from livediar.errors import LivediarError
 from livediar.transcripts.rttm import as_field, read_rttm
-from livediar.transcripts.scoring import Score, score
 from livediar.transcripts.turns import Turn
+
+if TYPE_CHECKING:
+    from livediar.transcripts.scoring import Score
 
 app = typer.Typer()
 
@@ -52,6 +54,8 @@ def score_command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")] = False,
 ) -> None:
     """Score turns against a reference: DER with its parts, and sequence and duration accuracy."""
+    from livediar.transcripts.scoring import Score, score
+
     references, results = _recordings(reference), _recordings(result)
     if not any(recording.turns for recording in references):
         raise LivediarError(f"{reference} holds no turns to score against")
@@ -103,12 +107,12 @@ def _result_for(reference: Recording, results: list[Recording], by_file_name: bo
     return same_file[0] if same_file else None
 
 
-def _figures(totals: Score) -> dict[str, float]:
+def _figures(totals: "Score") -> dict[str, float]:
     figures = totals.figures() | ({"invented_seconds": totals.invented_seconds} if totals.invented_seconds else {})
     return {name: round(value, 3) for name, value in figures.items()}
 
 
-def _print_table(rows: list[tuple[str, Score]]) -> None:
+def _print_table(rows: list[tuple[str, "Score"]]) -> None:
     width = max(len("recording"), *(len(name) for name, _ in rows))
     typer.echo("  ".join(["recording".ljust(width), *(heading.rjust(5) for heading in HEADINGS.values())]))
     for name, totals in rows:
