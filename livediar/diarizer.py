@@ -17,6 +17,8 @@ from livediar.tracking.tracker import MOST_VOICES, Tracker
 SHORTEST_LATENCY, LONGEST_LATENCY = 0.5, 5.0
 STEP_FRAMES = 12
 SILENCE_DB = -120.0
+LOUDEST = 32768.0
+"""Floats may pass full scale, but not so far that their squares overflow."""
 
 
 class Diarizer:
@@ -69,7 +71,7 @@ class Diarizer:
         events: list[Event] = []
         while len(samples):
             room = self._block[self._filled :][: len(samples)]
-            room[:], samples = samples[: len(room)], samples[len(room) :]
+            room[:], samples = samples[: len(room)].clip(-LOUDEST, LOUDEST), samples[len(room) :]
             self._filled += len(room)
             self._announcer.heard += len(room)
             if self._filled == len(self._block):

@@ -1,0 +1,108 @@
+"""Accuracy, CPU, memory and start-up on any folders of audio with RTTMs, with diart beside livediar if asked.
+
+Each engine runs on one thread, in a process of its own, one after the other.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+import wave
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from corpus import Recording, recordings_in, turns_in
+from livediar.audio import RATE
+from livediar.events import Event
+from livediar.models.catalogue import default_folder
+from livediar.models.loading import load_models
+from livediar.transcripts.scoring import Score
+
+EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+NO_TELEMETRY = {"PYANNOTE_METRICS_ENABLED": "0", "ORT_DISABLE_TELEMETRY": "1"}
+QUIET_SECONDS = 120
+
+
+def quiet_room(folder: Path) -> Path:
+    """Hiss at -60 dB."""
+    with wave.open(str(path := folder / "quiet-room.wav"), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes(np.random.default_rng(0).normal(0, 33, QUIET_SECONDS * RATE).astype("<i2").tobytes())
+    return path
+
+
+def measure(engine: str, recordings: list[Recording], latency: float, options: argparse.Namespace) -> dict[str, float]:
+    python, program = (options.diart, "diart") if engine == "diart" else (sys.executable, "livediar")
+    with TemporaryDirectory() as scratch:
+        out = Path(scratch)
+        quiet = quiet_room(out)
+        command = [python, Path(__file__).with_name(f"contestant_{program}.py"), "--models", engine, "--out", out]
+        command += ["--model-dir", options.model_dir, "--latency", str(latency), *(r.audio for r in recordings), quiet]
+        started = time.monotonic()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD | NO_TELEMETRY) as process:
+            assert process.stdout
+            process.stdout.readline()
+            ready, report = time.monotonic() - started, process.stdout.read()
+        if process.returncode:
+            sys.exit(f"{engine} failed")
+        figures = accuracy(engine, recordings, out)
+        cost, talk = json.loads(report), [recording for recording in recordings if recording.reference] or recordings
+    return figures | {
+        "cpu_ms_per_s": 1000 * sum(cost["cpu"][str(r.audio)] for r in talk) / sum(r.seconds for r in talk),
+        "quiet_cpu_ms_per_s": 1000 * cost["cpu"][str(quiet)] / QUIET_SECONDS,
+        "peak_mib": cost["peak_mib"],
+        "ready_s": ready,
+    }
+
+
+def accuracy(engine: str, recordings: list[Recording], out: Path) -> dict[str, float]:
+    if engine == "diart":
+        return sum((r.score(turns_in(out / f"{r.audio.stem}.rttm")) for r in recordings), Score()).figures()
+    live = final = Score()
+    for recording in recordings:
+        lines = (out / f"{recording.audio.stem}.events.jsonl").read_text().splitlines()
+        scores = recording.live_and_final(map(EVENTS.validate_json, lines))
+        live, final = live + scores[0], final + scores[1]
+    return live.figures() | {
+        "final_der": final.der,
+        "final_confusion": final.confusion,
+        "final_miscount": final.miscount,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--models", nargs="*", choices=["pretrained", "builtin", "auto"], default=["pretrained"])
+    parser.add_argument("--model-dir", type=Path, default=os.environ.get("LIVEDIAR_MODEL_DIR", default_folder()))
+    parser.add_argument("--latency", type=float, nargs="+", default=[1.0])
+    parser.add_argument("--diart", type=Path, metavar="PYTHON", help="the interpreter of an environment with diart")
+    parser.add_argument("--log", type=Path, help="append each row as a line of JSON, for plot_latency.py")
+    options = parser.parse_args()
+    for choice in options.models:
+        # Downloading and rewriting the models happen once, and are no part of a start.
+        load_models(choice, options.model_dir, show_progress=True)
+    for folder in options.folders:
+        for latency in options.latency:
+            for engine in [*options.models, *(["diart"] if options.diart else [])]:
+                figures = measure(engine, recordings_in(folder), latency, options)
+                print(
+                    f"{folder.name}, {engine}, {latency:g} s:",
+                    "  ".join(f"{k} {v:.2f}" for k, v in figures.items()),
+                    flush=True,
+                )
+                if options.log:
+                    with options.log.open("a") as log:
+                        print(
+                            json.dumps({"set": folder.name, "engine": engine, "latency": latency, **figures}), file=log
+                        )
+
+
+if __name__ == "__main__":
+    main()

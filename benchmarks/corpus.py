@@ -1,0 +1,51 @@
+"""A folder of recordings with reference RTTMs, and the scores of one engine's output on them."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from livediar.audio.decode import audio_seconds
+from livediar.events import Event, SpeakerChange, SpeakerEnd, SpeakerStart
+from livediar.transcripts.rttm import read_rttm
+from livediar.transcripts.scoring import Score, score
+from livediar.transcripts.timeline import Timeline
+from livediar.transcripts.turns import Turn
+
+AUDIO_SUFFIXES = (".flac", ".wav", ".opus", ".ogg", ".mp3", ".m4a")
+
+
+@dataclass(frozen=True)
+class Recording:
+    audio: Path
+    seconds: float
+    reference: list[Turn]
+
+    def live_and_final(self, events: Iterable[Event]) -> tuple[Score, Score]:
+        """Live is what a subscriber has who reads only starts, ends and changes; final is after all revisions."""
+        live, final, changes = Timeline(), Timeline(), []
+        for event in events:
+            final.apply(event)
+            if isinstance(event, SpeakerStart | SpeakerEnd):
+                live.apply(event)
+            elif isinstance(event, SpeakerChange) and event.from_:
+                changes.append((event.time, event.to))
+        return score(self.reference, live.turns(), changes, self.seconds), self.score(final.named_turns())
+
+    def score(self, turns: list[Turn]) -> Score:
+        return score(self.reference, turns, seconds=self.seconds)
+
+
+def turns_in(rttm: Path) -> list[Turn]:
+    return [turn for turns in read_rttm(rttm).values() for turn in turns]
+
+
+def recordings_in(folder: Path) -> list[Recording]:
+    paths = [
+        path
+        for path in sorted(folder.glob("*"))
+        if path.suffix in AUDIO_SUFFIXES and path.with_suffix(".rttm").exists()
+    ]
+    if not paths:
+        sys.exit(f"{folder} holds no audio with an RTTM of the same name")
+    return [Recording(path, audio_seconds(path) or 0.0, turns_in(path.with_suffix(".rttm"))) for path in paths]

@@ -1,0 +1,103 @@
+"""How well enrolled people are named, and what enrolment does to DER.
+
+Beside NAME.flac and NAME.rttm a folder holds enrol/NAME/ with a clip for each speaker, named as in the RTTM,
+and absent/NAME/ with clips of people who do not speak. Every second speaker and all the absent are enrolled.
+"""
+
+import argparse
+import statistics
+import time
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from corpus import Recording, recordings_in
+from livediar.audio.decode import read_audio
+from livediar.diarizer import Diarizer
+from livediar.errors import LivediarError
+from livediar.events import Event, SpeakerNamed
+from livediar.models.listener import Models
+from livediar.models.loading import load_models
+from livediar.people.registry import People
+from livediar.people.roster import Roster
+from livediar.transcripts.scoring import Score
+from livediar.transcripts.timeline import Timeline
+from livediar.transcripts.turns import Turn
+
+TICKS = 100
+
+
+def enrolled(recording: Recording, models: Models, timings: list[float]) -> Roster:
+    folder, name = recording.audio.parent, recording.audio.stem
+    clips = sorted((folder / "enrol" / name).iterdir())[::2] + sorted((folder / "absent" / name).iterdir())
+    with TemporaryDirectory() as scratch:
+        people = People(Path(scratch))
+        for clip in clips:
+            started = time.perf_counter()
+            try:
+                people.enrol(clip.stem, read_audio(clip), models)
+            except LivediarError as error:
+                print(f"{name}, {clip.stem}: {error}")
+            timings.append(time.perf_counter() - started)
+        return people.roster(models)
+
+
+def tally(recording: Recording, events: list[Event], names: set[str]) -> tuple[Counter[str], list[float]]:
+    """Seconds of single-speaker speech by outcome, and how much each enrolled speaker said before being named."""
+
+    def ticks(turns: list[Turn], speaker: str) -> np.ndarray:
+        on = np.zeros(int(recording.seconds * TICKS) + 1, bool)
+        for turn in (turn for turn in turns if turn.speaker == speaker):
+            on[round(turn.start * TICKS) : round(turn.end * TICKS)] = True
+        return on
+
+    timeline = Timeline()
+    for event in events:
+        timeline.apply(event)
+    found = {name: ticks(timeline.named_turns(), name) for name in names}
+    truth = {turn.speaker: ticks(recording.reference, turn.speaker) for turn in recording.reference}
+    alone = np.sum(list(truth.values()), axis=0) == 1
+    counts, waits = Counter[str](), []
+    for speaker, on in truth.items():
+        kind = "known" if speaker in names else "stranger"
+        counts[kind] += int((on & alone).sum())
+        for name, named in found.items():
+            counts["right" if name == speaker else f"wrong {kind}"] += int((on & alone & named).sum())
+        if speaker in names:
+            told = (event.heard for event in events if isinstance(event, SpeakerNamed) and event.name == speaker)
+            first = next(told, None)
+            waits.append(np.inf if first is None else on[: int(first * TICKS)].sum() / TICKS)
+    return counts, waits
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--models", choices=["pretrained", "builtin", "auto"], default="pretrained")
+    parser.add_argument("--model-dir", type=Path)
+    options = parser.parse_args()
+    models = load_models(options.models, options.model_dir)
+    counts, waits, timings, live, final = Counter[str](), list[float](), list[float](), Score(), Score()
+    for recording in (r for folder in options.folders for r in recordings_in(folder) if r.reference):
+        diarizer, roster = Diarizer(models), enrolled(recording, models, timings)
+        events = diarizer.set_roster(roster) + diarizer.push(read_audio(recording.audio)) + diarizer.flush()
+        outcome, scores = (
+            tally(recording, events, {person.name for person in roster.people}),
+            recording.live_and_final(events),
+        )
+        counts, waits, live, final = counts + outcome[0], waits + outcome[1], live + scores[0], final + scores[1]
+    print(
+        f"right name {counts['right'] / counts['known']:.1%}, wrong name {counts['wrong known'] / counts['known']:.1%}"
+    )
+    print(f"strangers named {counts['wrong stranger'] / counts['stranger']:.1%}")
+    print(f"median speech before the name {statistics.median(waits):.1f} s, over {len(waits)} people")
+    print(
+        f"DER live {live.der:.1f}, final {final.der:.1f}; confusion live {live.confusion:.1f}, final {final.confusion:.1f}"
+    )
+    print(f"enrolling took {statistics.median(timings):.2f} s, at most {max(timings):.2f} s")
+
+
+if __name__ == "__main__":
+    main()
