@@ -67,12 +67,12 @@ async def listen(device: str | None) -> AsyncGenerator[Block | Interruption, Non
             continue
         except NoPortAudioError:
             raise
-        except LivediarError as error:
-            yield Interruption(reason="unavailable", detail=str(error)[:1000])
         except asyncio.IncompleteReadError:
             yield Interruption(reason="unavailable", detail="the microphone was disconnected")
         except TimeoutError:
             yield Interruption(reason="stalled", detail="the microphone has stopped sending audio")
+        except (LivediarError, OSError, ValueError) as error:
+            yield Interruption(reason="unavailable", detail=str(error)[:1000])
         await asyncio.sleep(retry)
         retry = min(2 * retry, _LAST_RETRY)
 

@@ -1,5 +1,6 @@
 """The entry point. Only the module of the command that was asked for is imported."""
 
+import ctypes
 import os
 import sys
 from importlib import import_module
@@ -30,12 +31,13 @@ COMMANDS = {
 }
 ALIASES = {"enroll": "enrol"}
 
+_M_ARENA_MAX = -8
+
 
 def main() -> None:
-    # The matrices are small: BLAS threads would only burn CPU and memory. This must precede importing numpy.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     name = ALIASES.get(name, name)
+    _stay_small()
     try:
         if name in COMMANDS:
             _run(import_module(f"livediar_service.cli.{name}").app, f"livediar {name}", sys.argv[2:])
@@ -47,6 +49,15 @@ def main() -> None:
         sys.exit(f"livediar: {error.filename}: {error.strerror}" if error.filename else f"livediar: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _stay_small() -> None:
+    """This must precede numpy's import, and the first thread."""
+    # The matrices are small: BLAS threads would only burn CPU and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # glibc would give each worker a heap of its own, with a copy of the largest scratch space in each.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _run(app: typer.Typer, prog_name: str, args: list[str]) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from livediar.audio import RATE, Samples
 from livediar.diarizer import Diarizer
 from livediar.protocol import Error, Interruption, SourceState, Status
+from livediar.transcripts.transcript import one_line
 from livediar_service import limits
 from livediar_service.hub import Listeners
 from livediar_service.streams.backlog import Skip
@@ -122,7 +123,7 @@ class Stream:
         if (state, detail) == (self.source_state, self._detail):
             return
         if state in _TROUBLE and not self.paused:
-            logger.warning("%s: %s", self.name, detail or state)
+            logger.warning("%s: %s", self.name, one_line(detail or state))
         elif state != self.source_state:
             logger.info("%s: %s", self.name, state)
         self.source_state, self._detail, self.state_since = state, detail, time.monotonic()

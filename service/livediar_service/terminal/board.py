@@ -29,8 +29,10 @@ class _Room:
 
     def take_status(self, status: Status) -> None:
         self.status = status
+        # The status knows best: the start or the end of a turn may have been missed.
+        known = self.timeline.speaking_since
+        self.timeline.speaking_since = {one.speaker: known.get(one.speaker, one.since) for one in status.speaking}
         for voice in status.speaking:
-            self.timeline.speaking_since.setdefault(voice.speaker, voice.since)
             self.timeline.apply(SpeakerNamed(time=0, heard=0, speaker=voice.speaker, name=voice.name))
         # What has scrolled out of view is revised away, so that months of watching take no memory.
         self.timeline.apply(Revision(time=0, heard=0, start=0, end=status.heard - SPAN, turns=(), final_until=0))
