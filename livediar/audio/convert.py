@@ -12,8 +12,8 @@ MIN_RATE = 4_000
 MAX_RATE = 384_000
 MAX_CHANNELS = 32
 
-_HOPS_PER_SECOND = 50
-_POLARITY_MEMORY = 0.995  # Per hop: about four seconds.
+_HOPS_PER_SECOND = 25
+_POLARITY_MEMORY = 0.99  # Per hop: about four seconds.
 _OPPOSED = -0.6  # Neighbouring microphones correlate positively, and separate talkers not at all.
 
 

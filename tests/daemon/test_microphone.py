@@ -143,8 +143,8 @@ class RawInputStream:
 
     def run(self, frames, callback):
         for block in range(1, 10**6):
-            lost = block % 50 == 0
-            time.sleep(0.02 + 0.5 * lost)
+            lost = block % 25 == 0
+            time.sleep(frames / 44100 + 0.5 * lost)
             callback(b"\\0\\0\\0\\x30" * frames, frames, None, types.SimpleNamespace(input_overflow=lost))
 """
 
