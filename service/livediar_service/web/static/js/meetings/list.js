@@ -4,7 +4,7 @@ import { fill, h, refresh } from "../ui/dom.js";
 import { day, length, sentence, speakerName, timeOfDay } from "../ui/format.js";
 import { button, empty, field, tag } from "../ui/widgets.js";
 
-const PAGE = 40;
+const PAGE = 25;
 const NAMES_SHOWN = 5;
 const TYPING_MS = 250;
 

@@ -3,6 +3,7 @@
 import { memory } from "../memory.js";
 
 const SLOTS = Array.from({ length: 10 }, (_, slot) => slot);
+const BY_NUMBER = new Intl.Collator("en", { numeric: true });
 const owned = new Map(JSON.parse(memory.get("colours") ?? "[]"));
 
 const save = () => memory.set("colours", JSON.stringify([...owned]));
@@ -34,7 +35,7 @@ export class Cast {
 
   /** Those given here are coloured in the order of their ids, as they were when they were live. */
   constructor(speakers = []) {
-    const inOrder = [...speakers].sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
+    const inOrder = [...speakers].sort((a, b) => BY_NUMBER.compare(a.id, b.id));
     for (const speaker of inOrder) this.colour(speaker);
   }
 
