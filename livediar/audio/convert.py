@@ -12,8 +12,8 @@ MIN_RATE = 4_000
 MAX_RATE = 384_000
 MAX_CHANNELS = 32
 
-_HOPS_PER_SECOND = 25
-_POLARITY_MEMORY = 0.99  # Per hop: about four seconds.
+_POLARITY_WINDOW = 0.1
+_POLARITY_MEMORY = 0.975  # Per window: about four seconds.
 _OPPOSED = -0.6  # Neighbouring microphones correlate positively, and separate talkers not at all.
 
 
@@ -23,31 +23,36 @@ class Encoding(StrEnum):
 
 
 class _Downmix:
-    """Averages the channels, turning over those that oppose the loudest so that nothing cancels."""
+    """Averages the channels, turning over those that have opposed the loudest, so that nothing cancels."""
 
     def __init__(self, rate: int, channels: int) -> None:
-        self._hop = rate // _HOPS_PER_SECOND
-        self._held = np.empty((0, channels), np.float32)
+        self._window = np.empty((channels, round(rate * _POLARITY_WINDOW)), np.float32)
+        self._filled = 0
         self._covariance = np.zeros((channels, channels))
-        self._weights = np.full(channels, 1 / channels, np.float32)
+        self._weights = np.full((channels, 1), 1 / channels, np.float32)
 
-    def push(self, frames: Floats, last: bool) -> Samples:
-        frames = np.concatenate([self._held, frames])
-        whole = len(frames) if last else len(frames) - len(frames) % self._hop
-        self._held = frames[whole:]
-        mono = np.empty(whole, np.float32)
-        for start in range(0, whole, self._hop):
-            mono[start : start + self._hop] = self._mix(frames[start : start + self._hop])
+    def push(self, frames: Floats) -> Samples:
+        """[frames, channels] in. Nothing is held back: each window is mixed by what the earlier ones showed."""
+        mono = np.empty(len(frames), np.float32)
+        done = 0
+        while done < len(frames):
+            part = self._window[:, self._filled :][:, : len(frames) - done]
+            count = part.shape[1]
+            part[:] = frames[done : done + count].T
+            mono[done : done + count] = sum(part * self._weights)
+            done += count
+            self._filled = (self._filled + count) % self._window.shape[1]
+            if not self._filled:
+                self._check_polarity()
         return mono
 
-    def _mix(self, hop: Floats) -> Samples:
-        centred = hop - hop.mean(axis=0, dtype=np.float64)
-        self._covariance = _POLARITY_MEMORY * self._covariance + centred.T @ centred
-        power = self._covariance.diagonal()
+    def _check_polarity(self) -> None:
+        centred = self._window - self._window.mean(axis=1, dtype=np.float64, keepdims=True)
+        self._covariance = _POLARITY_MEMORY * self._covariance + centred @ centred.T
+        power, signs = self._covariance.diagonal(), np.sign(self._weights[:, 0])
         loudest = power.argmax()
-        agreement = self._covariance[loudest] * np.sign(self._weights * self._weights[loudest])
+        agreement = self._covariance[loudest] * signs * signs[loudest]
         self._weights[agreement < _OPPOSED * np.sqrt(power * power[loudest])] *= -1
-        return hop @ self._weights
 
 
 class Converter:
@@ -75,7 +80,7 @@ class Converter:
 
     def _convert(self, samples: Floats, last: bool) -> Samples:
         if self._downmix:
-            samples = self._downmix.push(samples.reshape(-1, self.channels), last)
+            samples = self._downmix.push(samples.reshape(-1, self.channels))
         if self._resampler:
             samples = self._resampler.resample_chunk(samples, last)
         return samples

@@ -15,6 +15,8 @@ from livediar.errors import LivediarError
 from sounds import chirp, encode
 
 SECONDS = 3
+SETTLED = 2000
+"""Samples that it takes to find an inverted channel."""
 
 
 def likeness(samples):
@@ -22,7 +24,7 @@ def likeness(samples):
     clean = chirp(SECONDS)
     length = min(len(samples), len(clean))
     assert abs(len(samples) - len(clean)) < 1600
-    return abs(np.corrcoef(samples[:length], clean[:length])[0, 1])
+    return abs(np.corrcoef(samples[SETTLED:length], clean[SETTLED:length])[0, 1])
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 22050, 44100, 48000, 96000])
@@ -54,7 +56,7 @@ def test_no_channel_is_lost_or_cancelled(tmp_path, gains, offset):
     soundfile.write(path, np.outer(chirp(SECONDS, 48000), gains) + offset, 48000)
     samples = read_audio(path)
     assert likeness(samples) > 0.99
-    assert samples.std() == pytest.approx(chirp(SECONDS).std() * np.abs(gains).mean(), rel=0.02)
+    assert samples[SETTLED:].std() == pytest.approx(chirp(SECONDS).std() * np.abs(gains).mean(), rel=0.02)
 
 
 def test_one_side_per_channel_keeps_both(tmp_path):

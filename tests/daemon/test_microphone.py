@@ -143,7 +143,7 @@ class RawInputStream:
 
     def run(self, frames, callback):
         for block in range(1, 10**6):
-            lost = block % 25 == 0
+            lost = block % 50 == 0
             time.sleep(frames / 44100 + 0.5 * lost)
             callback(b"\\0\\0\\0\\x30" * frames, frames, None, types.SimpleNamespace(input_overflow=lost))
 """

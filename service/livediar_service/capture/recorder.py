@@ -16,8 +16,8 @@ from typing import Any
 BLOCK_HEADER = struct.Struct("<Id?")
 """Bytes of float32 audio that follow; the monotonic time of their capture; whether audio was lost before them."""
 
-_BLOCK_SECONDS = 0.04
-_QUEUED_BLOCKS = 125
+_BLOCK_SECONDS = 0.02
+_QUEUED_BLOCKS = 250
 _STALL_SECONDS = 30
 _RATES = (16_000, 48_000, 44_100, 32_000, 96_000, 8_000)
 
