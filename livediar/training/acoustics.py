@@ -70,7 +70,7 @@ def long_term_colour(samples: Samples) -> Floats:
     pieces = np.resize(samples, (min(len(samples) // size + 1, 400), size)) * np.hanning(size).astype(np.float32)
     power = ndimage.gaussian_filter1d((np.abs(np.fft.rfft(pieces)[:, 1:]) ** 2).mean(0), 6)
     curve: Floats = ndimage.gaussian_filter1d(10 * np.log10(power + 1e-9), 12).astype(np.float32)
-    return curve - curve.mean()
+    return curve - float(curve.mean())
 
 
 def _synthetic_room(rng: Generator, places: int) -> list[Samples]:

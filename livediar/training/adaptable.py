@@ -19,7 +19,11 @@ from livediar.errors import LivediarError
 from livediar.training.conversations import Conversations
 from livediar.training.export import check_export, from_onnx, open_session, to_onnx
 from livediar.training.filterbank import features_of
-from livediar.training.network import DELAY_FRAMES, Network
+from livediar.training.network import DELAY_FRAMES, Network, through
+
+_REHEARSALS = 30
+"""Batches of simulated conversation on which a changed model must still agree with its base."""
+_LOYALTY = 10.0
 
 
 class Adaptable(nn.Module, ABC):
@@ -63,28 +67,33 @@ class StreamingModel(Adaptable):
             raise LivediarError(f"the model has {len(path)} layers, so {layers} cannot be trained")
         self._network = network.requires_grad_(False).eval()
         self._base = deepcopy(network)
-        self._moves_activity = layers > len(network.voice) + 1
         for layer in path[-layers:]:
             layer.get_parameter("weight").requires_grad_()
+        trunk = network.trunk()
+        frozen = trunk.index(path[-layers]) if path[-layers] in trunk else len(trunk)
+        self._frozen, self._learning = trunk[:frozen], trunk[frozen:]
+        self._rehearsals: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
         self.total_parameters = sum(parameter.numel() for parameter in network.parameters())
 
     def prepare(self, fbank: Tensor) -> Tensor:
-        return fbank
+        return through(self._frozen, fbank[None].to(self._network.projection.weight.device))[0]
 
     def forward(self, windows: Tensor) -> Tensor:
-        frames = self._network(windows)
+        frames = self._network.branches(through(self._learning, windows))
         inside = torch.arange(frames.weights.shape[1], device=windows.device) >= DELAY_FRAMES
         return self._network.embed(self._network.pool(frames, inside)[:, 0])
 
     def drift(self, conversations: Conversations, step: int) -> Tensor:
         # Changed speeds make strangers of the new people, and the activity branch must keep hearing noise as noise.
-        fbank = conversations.batch(step).fbank.to(self._network.projection.weight.device)
-        before, now = self._base(fbank), self._network(fbank)
-        rows = self._base.rows(before)
-        drift = 10 * (self._network.rows(now) - rows).square().mean() / rows.square().mean()
-        if self._moves_activity:
-            drift = drift + 10 * (now.activity.softmax(2) - before.activity.softmax(2)).square().sum(2).mean()
-        return drift
+        number = step % _REHEARSALS
+        if number not in self._rehearsals:
+            fbank = conversations.batch(number).fbank.to(self._network.projection.weight.device)
+            before = self._base(fbank)
+            self._rehearsals[number] = through(self._frozen, fbank), self._base.rows(before), before.activity.softmax(2)
+        prepared, rows, activity = self._rehearsals[number]
+        now = self._network.branches(through(self._learning, prepared))
+        voice_drift = (self._network.rows(now) - rows).square().mean() / rows.square().mean()
+        return _LOYALTY * (voice_drift + (now.activity.softmax(2) - activity).square().sum(2).mean())
 
     def _checked_export(self, fbank: Tensor) -> onnx.ModelProto:
         network = deepcopy(self._network).cpu()

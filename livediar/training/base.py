@@ -3,9 +3,9 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,12 @@ from livediar.training.corpus import Speaker, read_sounds, read_speakers
 from livediar.training.export import check_export, save_model, to_onnx
 from livediar.training.trainer import Trainer, best_device
 from livediar.training.validation import Report, Validation
+from livediar.training.whitening import whitened
 
 _MOST_HELD_OUT = 60
 _SECONDS_BETWEEN_SAVES = 300
+_WHITENING_SPEAKERS = 400
+_WHITENING_BATCHES = 50
 
 
 @dataclass(frozen=True)
@@ -71,14 +74,15 @@ def train_base(recipe: Recipe, out: Path, progress: Progress) -> Report:
     noises, rooms = read_sounds(recipe.noise), read_sounds(recipe.rooms)
     speakers, unseen = _split(recipe, progress)
 
-    def conversations_of(cast: Sequence[Speaker], weights: Mapping[str, float]) -> Conversations:
-        shares = sampling_shares(cast, weights)
-        return Conversations(
-            cast, shares, noises, rooms, seconds=recipe.window, examples=recipe.batch, seed=recipe.seed
-        )
-
-    training = conversations_of(speakers, recipe.weights)
-    trials = list(map(conversations_of(unseen, {}).batch, range(4)))
+    simulate = partial(
+        Conversations, noises=noises, rooms=rooms, seconds=recipe.window, examples=recipe.batch, seed=recipe.seed
+    )
+    shares = sampling_shares(speakers, recipe.weights)
+    training = simulate(speakers, shares)
+    trials = list(map(simulate(unseen, [1] * len(unseen)).batch, range(4)))
+    # Few enough voices that each is heard in several rooms.
+    panel = [speakers[index] for index in np.argsort(shares, kind="stable")[-_WHITENING_SPEAKERS:]]
+    samples = list(map(simulate(panel, [1] * len(panel), speeds=[1]).batch, range(_WHITENING_BATCHES)))
     validate = Validation(unseen, trials)
     trainer, checkpoint = Trainer(training.classes, recipe.seed), out.with_name(out.name + ".checkpoint")
     identity = {"speakers": [(s.name, round(s.seconds)) for s in speakers], "seed": recipe.seed}
@@ -91,7 +95,7 @@ def train_base(recipe: Recipe, out: Path, progress: Progress) -> Report:
     def done() -> float:
         return trainer.steps / recipe.steps if recipe.steps else trainer.seconds / (60 * recipe.minutes)
 
-    task = progress.add_task("Training", total=1, completed=done())
+    task = progress.add_task("Training", total=1)
     while True:
         losses, next_save = [], trainer.seconds + _SECONDS_BETWEEN_SAVES
         while done() < 1 and trainer.seconds < next_save:
@@ -101,8 +105,8 @@ def train_base(recipe: Recipe, out: Path, progress: Progress) -> Report:
             losses.append((float(loss.voice), float(loss.activity)))
             progress.update(task, completed=done())
         trainer.save(checkpoint, identity)
-        report = validate(trainer.network)
-        model = to_onnx(network := deepcopy(trainer.network).cpu())
+        network = whitened(trainer.network, samples)
+        report, model = validate(network), to_onnx(network)
         check_export(model, network, trials[0].fbank[:4].flatten(0, 1))
         save_model(model, out)
         if losses:

@@ -16,9 +16,10 @@ from livediar.audio.features import BANDS
 from livediar.training import acoustics
 from livediar.training.acoustics import CURVE_POINTS, excerpt, gain, log_uniform
 from livediar.training.corpus import Speaker
+from livediar.training.delivery import as_turn
 from livediar.training.filterbank import filterbank, samples_for
 from livediar.training.network import DELAY_FRAMES
-from livediar.training.noises import make_noises
+from livediar.training.noises import make_noises, room_tone
 
 MOST_SPEAKERS = 3
 SPEEDS = (1.0, 0.9, 1.1, 0.82, 1.2)
@@ -39,11 +40,16 @@ class Batch(NamedTuple):
     voices: Tensor
     """[example, role]: the class of each role's voice."""
 
+    @property
+    def alone(self) -> Tensor:
+        """`speaking` without the overlaps."""
+        return self.speaking & (self.speaking.sum(1, keepdim=True) == 1)
+
 
 def plan_turns(frames: int, rng: Generator) -> NDArray[np.bool_]:
     """Who speaks in each frame, [role, frame]: changes with and without pauses, overlaps and back-channels."""
     speaking = np.zeros((MOST_SPEAKERS, frames), bool)
-    roles = rng.choice(MOST_SPEAKERS + 1, p=[0.1, 0.2, 0.52, 0.18])
+    roles = rng.choice(MOST_SPEAKERS + 1, p=[0.09, 0.16, 0.52, 0.23])
     role, start = 0, 0 if rng.random() < 0.5 else int(log_uniform(rng, 3, frames / 2))
     while roles and start < frames:
         seconds = rng.uniform(0.25, 0.8) if rng.random() < 0.2 else rng.uniform(0.9, 3.5 if roles == 1 else 2.4)
@@ -109,6 +115,7 @@ class Conversations:
         self._scenery = -1
         self._rooms: list[list[Spectrum]] = []
         self._noises: list[Samples] = []
+        self._room_tones: list[Samples] = []
 
     def batch(self, step: int) -> Batch:
         self._change_scenery(step // _STEPS_PER_SCENERY)
@@ -122,6 +129,7 @@ class Conversations:
             rng = np.random.default_rng([self._seed, 1, scenery])
             rooms = acoustics.make_rooms(self._measured_rooms, 8 * self._examples, rng)
             self._noises = make_noises(self._recorded_noises, rooms, 20 * self._examples, rng)
+            self._room_tones = [room_tone(rng) for _ in range(2 * self._examples)]
             self._rooms = [[self._spectrum(response) for response in room] for room in rooms]
             self._scenery = scenery
 
@@ -156,17 +164,14 @@ class Conversations:
         track = np.zeros(self._length, np.float32)
         for start, end in _runs(speaking) * FRAME:
             piece = acoustics.excerpt_at_speed(recordings[chosen], end - start, speed * rng.uniform(0.99, 1.01), rng)
-            fade = np.linspace(0, 1, rng.integers(80, FRAME), dtype=np.float32)
-            piece[: len(fade)] *= fade
-            piece[-len(fade) :] *= fade[::-1]
-            track[start:end] = piece * gain(rng.uniform(-2, 2))
+            track[start:end] = as_turn(piece, rng)
         # Most speakers were recorded once. Replacing their microphone's colour keeps it from identifying them.
         own = np.interp(acoustics.HERTZ / speed, acoustics.HERTZ, self._colours[index][chosen] - self._usual_colour)
         colour = acoustics.random_colour(rng, 2.5) - np.clip(own, -12, 12) * rng.random()
-        return self._spectrum(track) * _response(colour - colour[8:64].mean() + rng.uniform(-4, 4))
+        return self._spectrum(track) * _response(colour - colour[8:64].mean() + np.clip(rng.normal(0, 3.5), -7, 7))
 
     def _background(self, rng: Generator) -> Samples:
-        below_speech = rng.uniform(5, 25) if rng.random() < 0.7 else rng.uniform(25, 55)
+        below_speech = rng.uniform(6, 25) if rng.random() < 0.6 else rng.uniform(25, 55)
         background = np.zeros(self._length, np.float32)
         for layer in range(rng.integers(1, 3)):
             noise = excerpt(self._noises[rng.integers(len(self._noises))], self._length, rng)
@@ -175,6 +180,10 @@ class Conversations:
                 cut = rng.integers(self._length)
                 noise[slice(cut) if rng.random() < 0.5 else slice(cut, None)] *= log_uniform(rng, 0.003, 0.3)
             background += noise * gain(-below_speech - layer * rng.uniform(0, 25))
+        if rng.random() < 0.5:
+            background += excerpt(self._room_tones[rng.integers(len(self._room_tones))], self._length, rng) * gain(
+                -rng.uniform(8, 35)
+            )
         return background
 
 

@@ -43,7 +43,9 @@ def speech_only(samples: Samples) -> Samples:
     audible = power > max(loud / 500, min(quiet * 5, loud / 20), 1e-10)
     if loud < quiet * 2:
         return samples[:0]
-    audible = ndimage.minimum_filter1d(audible, 3)
+    # A breath or a click is audible too, but has nothing as loud and as long as a vowel near it.
+    vowels = ndimage.minimum_filter1d(power > max(loud / 60, min(quiet * 10, loud / 6)), 4)
+    audible = ndimage.minimum_filter1d(audible, 3) & ndimage.maximum_filter1d(vowels, 41)
     bridged = ndimage.minimum_filter1d(ndimage.maximum_filter1d(audible, _LONGEST_PAUSE + 1), _LONGEST_PAUSE - 5)
     speech: Samples = steps[bridged].ravel()
     return speech

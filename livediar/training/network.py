@@ -1,5 +1,6 @@
 """The built-in network: a causal CNN that turns filterbank frames into voice rows and speech activity."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ BAND_FLOOR = 1e-4
 LEVEL_FLOOR = 1e-4
 SILENT_POWER = 1e-3
 LOG_SCALE = 0.4
+
+Stage = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ SPECTRAL = (
     Shape(32, 48, (3, 3), (1, 2), bands=40),
     Shape(48, 48, (3, 3), bands=20, skip=1),
     Shape(48, 64, (1, 3), (1, 2), bands=20),
+    Shape(64, 64, (3, 3), bands=10, skip=2),
 )
 TEMPORAL = (
     Shape(640, WIDTH),
@@ -112,6 +116,16 @@ def normalise(fbank: Tensor) -> Tensor:
     return (torch.stack([spectrum, loudness.expand_as(spectrum)], dim=3) * LOG_SCALE).permute(0, 3, 1, 2)
 
 
+def _bands_as_channels(x: Tensor) -> Tensor:
+    return x.permute(0, 2, 3, 1).flatten(2)
+
+
+def through(stages: Iterable[Stage], x: Tensor) -> Tensor:
+    for stage in stages:
+        x = stage(x)
+    return x
+
+
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -126,9 +140,13 @@ class Network(nn.Module):
 
     def forward(self, fbank: Tensor) -> Frames:
         """Run whole sequences [batch, 4 * frames, band] from a silent past."""
-        with torch.autocast(fbank.device.type, enabled=False):
-            x = normalise(fbank)
-        shared = self.temporal(self.spectral(x).permute(0, 2, 3, 1).flatten(2))
+        return self.branches(through(self.trunk(), fbank))
+
+    def trunk(self) -> list[Stage]:
+        """The stages that both outputs share, in order."""
+        return [normalise, *self.spectral, _bands_as_channels, *self.temporal]
+
+    def branches(self, shared: Tensor) -> Frames:
         features = self.voice(shared)
         return Frames(features, self.attention(features).sigmoid(), self.classes(self.activity(shared)).float())
 

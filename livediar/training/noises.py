@@ -41,12 +41,17 @@ def _add(sound: Samples, start: int, event: Samples) -> None:
     sound[start : start + len(event)] += event[: max(len(sound) - start, 0)]
 
 
+def room_tone(rng: Generator) -> Samples:
+    """The steady rumble and hiss under every real recording."""
+    slope = (-rng.uniform(0, 9) * np.log2(1 + HERTZ / 100)).astype(np.float32)
+    return unit_power(coloured(_white(rng), slope + random_colour(rng, 5)))
+
+
 def _air(rng: Generator) -> Samples:
     """Fans, water and traffic: steady, surging or throbbing."""
-    slope = (-rng.uniform(0, 9) * np.log2(1 + HERTZ / 100)).astype(np.float32)
     swell = _wander(rng, log_uniform(rng, 0.5, 30)) + np.sin(_TIME * log_uniform(rng, 3, 100)) * rng.random()
-    envelope: Floats = np.exp(swell * rng.choice([0, 0, 0.2, 0.7]).item())
-    return coloured(_white(rng), slope + random_colour(rng, 5)) * envelope
+    envelope: Floats = np.exp(swell * rng.choice([0, 0.2, 0.7]).item())
+    return room_tone(rng) * envelope
 
 
 def _motor(rng: Generator) -> Samples:
@@ -72,7 +77,8 @@ def _music(rng: Generator) -> Samples:
             note = _play(bright, pitch) * fading + _play(dull, pitch) * 0.5
             _add(sound, start, note * envelope * gain(rng.uniform(-10, 0)))
             start += step
-    return sound + unit_power(_clatter(rng)) * (sound.std() * rng.choice([0, 0, 0.4]).item())
+    sound += unit_power(_clatter(rng)) * (sound.std() * rng.choice([0, 0, 0.4]).item())
+    return sound
 
 
 def _clatter(rng: Generator) -> Samples:
@@ -102,7 +108,7 @@ def _rustle(rng: Generator) -> Samples:
 
 
 _SYNTHESISERS: tuple[Callable[[Generator], Samples], ...] = (
-    *(_air, _air, _air, _motor, _rustle),
+    *(_air, _air, _motor, _rustle, _rustle),
     *(_music, _music, _clatter, _clatter),
 )
 
@@ -111,7 +117,7 @@ def _one_sound(recordings: Sequence[Samples], rng: Generator) -> Samples:
     if not recordings or rng.random() < 0.45:
         return unit_power(_SYNTHESISERS[rng.integers(len(_SYNTHESISERS))](rng))
     speed = log_uniform(rng, 0.6, 1.5) if rng.random() < 0.75 else 1
-    sound = excerpt_at_speed(recordings[rng.integers(len(recordings))], LENGTH, speed, rng)
+    sound = excerpt_at_speed(recordings[int(rng.integers(len(recordings)))], LENGTH, speed, rng)
     return unit_power(sound[::-1].copy() if rng.random() < 0.15 else sound)
 
 
@@ -123,6 +129,6 @@ def make_noises(
     for _ in range(count):
         sound = coloured(_one_sound(recordings, rng), random_colour(rng, 4))
         if rng.random() < 0.5:
-            sound = signal.fftconvolve(sound, rooms[rng.integers(len(rooms))][0])[:LENGTH]
+            sound = signal.fftconvolve(sound, rooms[int(rng.integers(len(rooms)))][0])[:LENGTH]
         noises.append(unit_power(sound.astype(np.float32)))
     return noises

@@ -23,14 +23,14 @@ class Losses(NamedTuple):
     activity: Tensor
 
 
-def spans_of(speaking: Tensor) -> Tensor:
+def spans_of(batch: Batch) -> Tensor:
     """[example, 2 * role, frame]: all that each role says alone, then a short stretch of it."""
-    alone = speaking & (speaking.sum(1, keepdim=True) == 1)
+    alone = batch.alone
     rank, count = alone.cumsum(2), alone.sum(2, keepdim=True)
     length = torch.randint_like(count, _SHORTEST_SPAN, _LONGEST_SHORT_SPAN + 1)
     start = (torch.rand(count.shape, device=count.device) * (count - length + 1).clamp(min=0)).long()
     # Silence sometimes joins a span, so that it learns to weigh nothing.
-    silence = ~speaking.any(1, keepdim=True) & (torch.rand(count.shape, device=count.device) < 0.2)
+    silence = ~batch.speaking.any(1, keepdim=True) & (torch.rand(count.shape, device=count.device) < 0.2)
     whole = alone | (silence & (count >= _LONGEST_SHORT_SPAN))
     return torch.cat([whole, alone & (rank > start) & (rank <= start + length)], dim=1)
 
@@ -46,7 +46,7 @@ class Objective(nn.Module):
         """`strictness`, from 0 to 1, is how much of the margin applies."""
         frames = network(batch.fbank)
         activity = functional.cross_entropy(frames.activity.flatten(0, 1), batch.speaking.sum(1).clamp(max=2).flatten())
-        spans = spans_of(batch.speaking)
+        spans = spans_of(batch)
         usable = spans.sum(2) >= _SHORTEST_SPAN
         voice = torch.zeros_like(activity)
         if usable.sum() > 1:

@@ -26,10 +26,13 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def _has_fast_bfloat16(device: torch.device) -> bool:
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it, which is several times faster; elsewhere it would be slower."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu._is_avx512_bf16_supported())
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        fast = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast)
 
 
 class Trainer:
@@ -42,12 +45,12 @@ class Trainer:
         self._objective = Objective(classes).to(self._device)
         self._average = AveragedModel(self._network, use_buffers=True)
         # Orthogonalised updates reach a given error in far fewer steps, but suit only the hidden layers.
-        hidden = [module.weight for module in self._network.modules() if isinstance(module, Layer)]
+        hidden: list[torch.Tensor] = [module.weight for module in self._network.modules() if isinstance(module, Layer)]
         hidden.append(self._network.projection.weight)
         others = [p for p in self._network.parameters() if not any(p is weight for weight in hidden)]
-        self._optimisers = (
+        self._optimisers: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.Muon(hidden, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW([*others, self._objective.centres], weight_decay=0.01, fused=True),
+            torch.optim.AdamW([*others, self._objective.centres], weight_decay=_WEIGHT_DECAY, fused=True),
         )
 
     @property
@@ -61,7 +64,7 @@ class Trainer:
         torch.manual_seed(hash((self._seed, self.steps)))
         self.steps += 1
         batch = Batch(*(part.to(self._device) for part in batch))
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=_has_fast_bfloat16(self._device)):
+        with mixed_precision(self._device):
             losses: Losses = self._objective(self._network, batch, min(self.steps / _MARGIN_STEPS, 1))
         if not losses.total.isfinite():
             raise LivediarError(f"training diverged at step {self.steps}")
@@ -72,7 +75,8 @@ class Trainer:
             )
             optimiser.step()
             optimiser.zero_grad()
-        self._average.multi_avg_fn = get_ema_multi_avg_fn(1 - 1 / min(1 + self.steps / 10, _AVERAGED_STEPS))
+        decay = 1 - 1 / min(1 + self.steps / 10, _AVERAGED_STEPS)
+        self._average.multi_avg_fn = get_ema_multi_avg_fn(decay)  # type: ignore[no-untyped-call]
         self._average.update_parameters(self._network)
         return losses
 

@@ -19,7 +19,7 @@ from livediar.training.conversations import Conversations
 from livediar.training.corpus import Speaker, unit_power
 from livediar.training.filterbank import features_of, samples_for
 from livediar.training.noises import make_noises
-from livediar.training.trainer import best_device
+from livediar.training.trainer import best_device, mixed_precision
 
 _HELD_OUT = 0.2
 _WINDOWS_PER_PERSON = 192
@@ -102,14 +102,15 @@ class Transfer:
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, count)
         step = 0
         for number in range(1, count + 1):
-            for chosen in torch.from_numpy(self._rng.permutation(len(self._labels))).split(_BATCH):
+            for chosen in torch.split(torch.from_numpy(self._rng.permutation(len(self._labels))), _BATCH):
+                with mixed_precision(self._device):
+                    vectors = self._model(self._windows[chosen])
+                    drift = self._model.drift(self._conversations, step)
                 labels = self._labels[chosen]
-                cosines = self._cosines(self._model(self._windows[chosen]))
-                loss = functional.cross_entropy(
-                    _SCALE * (cosines - _MARGIN * functional.one_hot(labels, len(self._centres))), labels
-                )
+                margins = _MARGIN * functional.one_hot(labels, len(self._centres))
+                loss = functional.cross_entropy(_SCALE * (self._cosines(vectors) - margins), labels)
                 optimiser.zero_grad()
-                torch.autograd.backward(loss + self._model.drift(self._conversations, step))
+                torch.autograd.backward(loss + drift)
                 optimiser.step()
                 step += 1
             schedule.step()
@@ -141,7 +142,8 @@ class Transfer:
 
     @torch.no_grad()
     def _vectors(self, windows: Tensor) -> Tensor:
-        return torch.cat([self._model(part) for part in torch.split(windows, _BATCH)])
+        with mixed_precision(self._device):
+            return torch.cat([self._model(part) for part in torch.split(windows, _BATCH)])
 
     def _cosines(self, vectors: Tensor) -> Tensor:
         return vectors @ functional.normalize(self._centres).T

@@ -58,9 +58,8 @@ class Validation:
 
     @torch.no_grad()
     def __call__(self, network: Network) -> Report:
-        device = network.projection.weight.device
         enrolments, trials = (
-            torch.cat([network.rows(network(fbank[None].to(device)))[:, DELAY_FRAMES:].cpu() for fbank in side])
+            torch.cat([network.rows(network(fbank[None]))[:, DELAY_FRAMES:] for fbank in side])
             for side in zip(*self._sides, strict=True)
         )
         prints = functional.normalize(enrolments.sum(1))
@@ -70,7 +69,7 @@ class Validation:
             same = torch.eye(len(prints), dtype=torch.bool)[:, None].expand_as(scores)
             return equal_error_rate(scores.numpy(), same.numpy())
 
-        nobody = torch.cat([network(b.fbank.to(device)).activity.softmax(2)[..., 0].cpu() for b in self._conversations])
+        nobody = torch.cat([network(b.fbank).activity.softmax(2)[..., 0] for b in self._conversations])
         heard, spoken = nobody < 0.5, torch.cat([batch.speaking.any(1) for batch in self._conversations])
         missed, false = (100 * float(wrong.float().mean()) for wrong in (~heard[spoken], heard[~spoken]))
         return Report(error_with(_TRIAL_FRAMES), error_with(_TRIAL_FRAMES // 3), missed, false)
