@@ -9,16 +9,18 @@ import numpy as np
 from livediar.audio import Floats
 from livediar.models.interface import TRACKS, Activity
 
-SURE = 0.9
+SURE = 0.95
 """Nothing counts as speech unless the built-in model is this sure of some speech nearby."""
+LIKELY = 0.3
+"""Once it has been sure, it takes only this for the next few seconds: a short answer is hard to be sure of."""
 BEFORE_FRAMES, AFTER_FRAMES = 15, 30
-SHARE = np.array([0.3, 0.3], np.float32)
+SHARE = np.array([0.25, 0.3], np.float32)
 """The built-in model's say in whether at least one speaks, and at least two."""
 
 
 def worth_running(count: Floats, new_frames: int) -> bool:
     """Whether the last `new_frames` could count as speech, by the built-in model's count."""
-    return bool(count[-new_frames - AFTER_FRAMES :, 0].max() > SURE)
+    return bool(count[-new_frames - AFTER_FRAMES :, 0].max() > _needed(count))
 
 
 def untracked(first: int, count: Floats, end: int) -> Activity:
@@ -31,8 +33,12 @@ def untracked(first: int, count: Floats, end: int) -> Activity:
 
 def fused(window: Activity, count: Floats) -> Activity:
     """`count` is the built-in model's, from the window's first frame to a little before its end."""
-    nearby = np.convolve(count[:, 0] > SURE, np.ones(BEFORE_FRAMES + AFTER_FRAMES + 1))
+    nearby = np.convolve(count[:, 0] > _needed(count), np.ones(BEFORE_FRAMES + AFTER_FRAMES + 1))
     plausible = nearby[BEFORE_FRAMES : BEFORE_FRAMES + len(window.count), None] > 0
     mixed = window.count.copy()
     mixed[: len(count)] += SHARE * (count - mixed[: len(count)])
     return Activity(window.first, mixed * plausible, window.tracks * plausible, window.alone * plausible)
+
+
+def _needed(count: Floats) -> float:
+    return LIKELY if count[:, 0].max() > SURE else SURE

@@ -17,8 +17,8 @@ class Network:
         options = ort.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = _ONLY_FATAL
-        # A memory plan is kept for every input length, which adds up and saves nothing measurable.
-        options.enable_mem_pattern = False
+        # Memory plans for each input length and a pool of buffers add up, and save nothing measurable.
+        options.enable_mem_pattern = options.enable_cpu_mem_arena = False
         self.path = path
         try:
             self._session = ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -50,15 +50,15 @@ class People:
     def enrol(self, name: str, samples: Samples, models: Models, ignored: bool = False) -> Person:
         """Remember a voice. Enrolling a name again adds to its clip, of which the latest 30 s are kept."""
         name, speech = checked_name(name), speech_of_one(samples, models)
-        rows = voiceprint.fit(speech, models)
+        row = voiceprint.fit(speech, models)
         if namesakes := self._named(name, self.all()):
             person = replace(namesakes[0], ignored=ignored)
-            if rows[0] @ self._voiceprint(person, models)[0] < models.speaker.calibration.other_person:
+            if row @ self._voiceprint(person, models) < models.speaker.calibration.other_person:
                 raise LivediarError(
                     f"this is not the voice enrolled as {person.name!r}; use another name, or forget them first"
                 )
             speech = np.concatenate([self._clip(person), speech])[-MOST_SPEECH_SECONDS * RATE :]
-            rows = voiceprint.fit(speech, models)
+            row = voiceprint.fit(speech, models)
         else:
             person = Person(secrets.token_hex(4), name, ignored)
         folder = self._folder / person.id
@@ -67,7 +67,7 @@ class People:
         for outdated in folder.glob("*.npy"):
             outdated.unlink()
         self._store_clip(person, speech)
-        self._store_voiceprint(person, models, rows)
+        self._store_voiceprint(person, models, row)
         # Last, since a folder without a record is nobody.
         self._store_record(person)
         return person
@@ -76,7 +76,7 @@ class People:
         """Someone enrolled under another name who seems to have this person's voice."""
         roster = self.roster(models)
         own = roster.people.index(self.find(person_id))
-        likeness = roster.rows[:, 0] @ roster.rows[own, 0]
+        likeness = roster.rows @ roster.rows[own]
         likeness[own] = -1
         return roster.people[likeness.argmax()] if likeness.max() > models.speaker.calibration.same_person else None
 
@@ -124,11 +124,11 @@ class People:
 
     def _voiceprint(self, person: Person, models: Models) -> Floats:
         try:
-            rows: Floats = np.load(self._voiceprint_path(person, models))
+            row: Floats = np.load(self._voiceprint_path(person, models))
         except (FileNotFoundError, EOFError, ValueError):
-            rows = voiceprint.fit(self._clip(person), models)
-            self._store_voiceprint(person, models, rows)
-        return rows
+            row = voiceprint.fit(self._clip(person), models)
+            self._store_voiceprint(person, models, row)
+        return row
 
     def _store_clip(self, person: Person, speech: Samples) -> None:
         content = io.BytesIO()
@@ -137,8 +137,8 @@ class People:
             file.writeframes(np.round(speech * 32767).astype("<i2").tobytes())
         _replace(self._folder / person.id / CLIP, content.getvalue())
 
-    def _store_voiceprint(self, person: Person, models: Models, rows: Floats) -> None:
-        np.save(content := io.BytesIO(), rows)
+    def _store_voiceprint(self, person: Person, models: Models, row: Floats) -> None:
+        np.save(content := io.BytesIO(), row)
         _replace(self._voiceprint_path(person, models), content.getvalue())
 
     def _store_record(self, person: Person) -> None:

@@ -24,8 +24,8 @@ class Roster:
     """Who is enrolled, for the speaker model with this fingerprint."""
 
     people: tuple[Person, ...] = ()
-    rows: Floats = field(default_factory=lambda: np.zeros((0, 0, 0), np.float32))
-    """[people, channels, dimensions]: a unit vector for each voice in a room, and one on the telephone."""
+    rows: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    """[people, dimensions]: a unit vector for each voice."""
     fingerprint: str = ""
 
 

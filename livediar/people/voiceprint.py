@@ -1,4 +1,6 @@
-"""Fits one person's rows of the classifier's last layer, with the CNN frozen."""
+"""Fits one person's row of the classifier's last layer, with the CNN frozen."""
+
+from __future__ import annotations
 
 import numpy as np
 
@@ -11,14 +13,15 @@ VERSION = 1
 ROOMS = ((0.25, 6.0, 22.0), (0.4, 0.0, 15.0), (0.6, 3.0, 10.0))
 """Seconds of reverberation, and the direct sound's and the speech's lead over echo and noise in dB."""
 TELEPHONE_HZ = (300, 3400)
+ORIGINAL_WEIGHT = 4
+"""The clip as it was recorded counts as much as its four altered copies."""
 
 
 def fit(speech: Samples, models: Models) -> Floats:
-    """[2, dimensions]. The mean of a voice's vectors is the row that scores them highest."""
+    """The mean of a voice's vectors is the row that scores them highest."""
     random = np.random.default_rng(0)
-    in_rooms = [speech, *(_in_room(speech, *room, random) for room in ROOMS)]
-    on_telephone = [_on_telephone(speech, random)]
-    return unit(np.stack([sum_of_vectors(variants, models) for variants in (in_rooms, on_telephone)]))
+    altered = [*(_in_room(speech, *room, random) for room in ROOMS), _on_telephone(speech, random)]
+    return unit(ORIGINAL_WEIGHT * sum_of_vectors([speech], models) + sum_of_vectors(altered, models))
 
 
 def sum_of_vectors(recordings: list[Samples], models: Models) -> Floats:

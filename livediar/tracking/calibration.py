@@ -46,6 +46,10 @@ class Calibration:
     caution2: float = 0.0
     guess: float = 0.5
     nearest: float = 0.7
+    hidden: float = 2.2
+    certain: float = 2.2
+    silent: float = 2.2
+    piece_power: float = 1.0
     floor: int = 5
     overlap_weight: float = 0.5
     overlap_reach: int = 500
@@ -53,4 +57,4 @@ class Calibration:
 
 
 CAMPPLUS = Calibration()
-BUILT_IN = Calibration(coherence=0.45, same_voice=0.82, newcomer=0.78, sharpness=14, named=0.68, same_person=0.85)
+BUILT_IN = Calibration(coherence=0.2, sharpness=8, bias=0.3, bias2=0.8, caution=0.5, same_voice=0.68, newcomer=0.62, together_trust=0.3, named=0.5, same_person=0.75, other_person=0.25)

@@ -46,14 +46,14 @@ class Naming:
     def fit(self, totals: Totals, coherence: float) -> Floats:
         """[groups, people]: positive where a group sounds like a person beyond reasonable doubt."""
         weights = np.maximum(totals.weight, 1e-3)[:, None]
-        likeness = self._cosines(unit(totals.vector)) / np.sqrt(voice_share(weights, coherence))
+        likeness = unit(totals.vector) @ self.roster.rows.T / np.sqrt(voice_share(weights, coherence))
         fit: Floats = likeness - self._calibration.named - self._calibration.name_doubt / np.sqrt(weights)
         return fit
 
     def scores(self, pieces: Pieces, keys: Indices, coherence: float) -> Floats:
         """[pieces, voices + 1]: the score of the person that each voice is, and of the best who is yet to speak."""
         calibration, weights = self._calibration, pieces.weight[:, None]
-        likeness = self._cosines(pieces.vector) / np.sqrt(voice_share(weights.clip(0.3, 1.5), coherence))
+        likeness = pieces.vector @ self.roster.rows.T / np.sqrt(voice_share(weights.clip(0.3, 1.5), coherence))
         by_person = calibration.enrolled_sharpness * weights * (likeness - calibration.named)
         # [voices + 1, people]
         are = np.array(
@@ -74,10 +74,6 @@ class Naming:
                 self._told[voice] = named
                 changes.append(named)
         return changes
-
-    def _cosines(self, vectors: Floats) -> Floats:
-        cosines: Floats = (self.roster.rows @ vectors.T).max(1).T
-        return cosines
 
     def _recognised(self, voices: list[int], fit: Floats) -> dict[int, Person]:
         recognised, best_fits = {}, fit.max(0)

@@ -31,11 +31,12 @@ class Presence:
             second[unclear] = np.where(nearest == NOBODY, np.append(pieces.runner_up, NOBODY)[source], nearest)
             sure[unclear, 1] = np.where(nearest == NOBODY, calibration.guess, calibration.nearest)
         # Naming the wrong speaker is worse than naming nobody, so doubt about who counts against whether.
-        odds = odds.clip(-CERTAIN, CERTAIN) + np.array([caution, calibration.caution2], np.float32) * np.log(
+        odds = odds.clip(-calibration.silent, calibration.certain) + np.array([caution, calibration.caution2], np.float32) * np.log(
             sure + 1e-3
         )
+        self._absent = np.float32(-calibration.hidden)
         self._main, self._second, self._odds = (
-            array[start - early :] for array in (main, second, odds.clip(min=-CERTAIN))
+            array[start - early :] for array in (main, second, odds.clip(min=-calibration.silent))
         )
 
     def voices(self) -> set[int]:
@@ -45,7 +46,7 @@ class Presence:
 
     def odds(self, voice: int) -> Floats:
         """For each frame, the log-odds that this voice speaks."""
-        as_second = np.where(self._second == voice, self._odds[:, 1], -CERTAIN)
+        as_second = np.where(self._second == voice, np.maximum(self._odds[:, 1], self._absent), self._absent)
         return np.where(self._main == voice, self._odds[:, 0], as_second)
 
 

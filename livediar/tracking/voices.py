@@ -78,7 +78,7 @@ class Voices:
         clarity = (totals.coherence(coherence) / coherence) ** (calibration.own_coherence / 2)
         likeness = (products - own) / (lengths * np.sqrt(np.maximum(known, 0.05) * heard) * clarity)
         scores = np.zeros((len(pieces), len(self) + 1), np.float32)
-        scores[:, :-1] = calibration.sharpness * pieces.weight[:, None] * known * (likeness - calibration.newcomer)
+        scores[:, :-1] = calibration.sharpness * pieces.weight[:, None] ** calibration.piece_power * known * (likeness - calibration.newcomer)
         if self.naming.roster.people:
             return np.maximum(scores, self.naming.scores(pieces, self.keys, coherence))
         return scores
