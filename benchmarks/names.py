@@ -93,9 +93,8 @@ def main() -> None:
     )
     print(f"strangers named {counts['wrong stranger'] / counts['stranger']:.1%}")
     print(f"median speech before the name {statistics.median(waits):.1f} s, over {len(waits)} people")
-    print(
-        f"DER live {live.der:.1f}, final {final.der:.1f}; confusion live {live.confusion:.1f}, final {final.confusion:.1f}"
-    )
+    for kind, score in (("live", live), ("final", final)):
+        print(f"{kind} DER {score.der:.1f}, confusion {score.confusion:.1f}")
     print(f"enrolling took {statistics.median(timings):.2f} s, at most {max(timings):.2f} s")
 
 

@@ -77,10 +77,8 @@ def main() -> None:
                 spent[kind].append(1000 * (time.process_time() - started))
                 newest = max([newest, *(int(event.speaker[1:]) for event in events if isinstance(event, SpeakerStart))])
         means = ", ".join(f"{kind} {np.mean(steps):.2f}" for kind, steps in spent.items())
-        print(
-            f"hour {index + 1}: {resident_mib():.1f} MiB; ms per step: {means}, worst {max(spent['talk']):.0f}; {newest} ids so far",
-            flush=True,
-        )
+        steps = f"ms per step: {means}, worst {max(spent['talk']):.0f}"
+        print(f"hour {index + 1}: {resident_mib():.1f} MiB; {steps}; {newest} ids so far", flush=True)
 
 
 if __name__ == "__main__":

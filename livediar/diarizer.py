@@ -13,6 +13,7 @@ from livediar.tracking.announcer import Announcer
 from livediar.tracking.clips import Clips
 from livediar.tracking.cutter import OPEN_FRAMES
 from livediar.tracking.tracker import MOST_VOICES, Tracker
+from livediar.tracking.voices import Voices
 
 SHORTEST_LATENCY, LONGEST_LATENCY = 0.5, 5.0
 STEP_FRAMES = 12
@@ -47,7 +48,8 @@ class Diarizer:
 
     def _begin(self, models: Models) -> None:
         self._models, self._listener, self._clips = models, models.listen(), Clips()
-        self._tracker = Tracker(models.speaker.dimensions, models.speaker.calibration, self._speakers)
+        voices = Voices(models.speaker.dimensions, models.speaker.calibration)
+        self._tracker = Tracker(voices, models.speech_calibration, self._speakers)
         self._frames = self._flushed = 0
         self._announcer.offset = self._announcer.heard
         self._announcer.forget_voices()
@@ -102,7 +104,7 @@ class Diarizer:
         return events
 
     def change_models(self, models: Models) -> list[Event]:
-        """Flush, and go on with other models. Voices are learnt anew, under new ids, and the roster has to be set again."""
+        """Flush, and go on with other models. Voices are learnt anew, under new ids. Set the roster again."""
         events = self.flush()
         self._begin(models)
         return events

@@ -5,22 +5,28 @@ taught household noise, and costs so little that it can also say when the other 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from livediar.audio import Floats
 from livediar.models.interface import TRACKS, Activity
 
-SURE = 0.95
-"""Nothing counts as speech unless the built-in model is this sure of some speech nearby."""
+SURE, SURE_FRAMES = 0.95, 5
+"""Nothing in a window counts as speech unless the built-in model has been this sure, for this long."""
 LIKELY = 0.3
-"""Once it has been sure, it takes only this for the next few seconds: a short answer is hard to be sure of."""
+"""Then this much will do for the rest: a short answer is hard to be sure of."""
 BEFORE_FRAMES, AFTER_FRAMES = 15, 30
+"""How far from likely speech the segmentation model is believed."""
 SHARE = np.array([0.25, 0.3], np.float32)
 """The built-in model's say in whether at least one speaks, and at least two."""
 
 
-def worth_running(count: Floats, new_frames: int) -> bool:
-    """Whether the last `new_frames` could count as speech, by the built-in model's count."""
-    return bool(count[-new_frames - AFTER_FRAMES :, 0].max() > _needed(count))
+def plausible_speech(count: Floats, frames: int) -> NDArray[np.bool_]:
+    """For a window's frames. `count` is the built-in model's, from the window's start to a little before its end."""
+    speech = count[:, 0]
+    if np.convolve(speech, np.ones(SURE_FRAMES, np.float32)).max() < SURE * SURE_FRAMES:
+        return np.zeros(frames, bool)
+    nearby = np.convolve(speech > LIKELY, np.ones(BEFORE_FRAMES + AFTER_FRAMES + 1))
+    return nearby[BEFORE_FRAMES : BEFORE_FRAMES + frames] > 0
 
 
 def untracked(first: int, count: Floats, end: int) -> Activity:
@@ -31,14 +37,7 @@ def untracked(first: int, count: Floats, end: int) -> Activity:
     return Activity(first, count, tracks, alone)
 
 
-def fused(window: Activity, count: Floats) -> Activity:
-    """`count` is the built-in model's, from the window's first frame to a little before its end."""
-    nearby = np.convolve(count[:, 0] > _needed(count), np.ones(BEFORE_FRAMES + AFTER_FRAMES + 1))
-    plausible = nearby[BEFORE_FRAMES : BEFORE_FRAMES + len(window.count), None] > 0
-    mixed = window.count.copy()
+def fused(window: Activity, count: Floats, plausible: NDArray[np.bool_]) -> Activity:
+    mixed, kept = window.count.copy(), plausible[:, None]
     mixed[: len(count)] += SHARE * (count - mixed[: len(count)])
-    return Activity(window.first, mixed * plausible, window.tracks * plausible, window.alone * plausible)
-
-
-def _needed(count: Floats) -> float:
-    return LIKELY if count[:, 0].max() > SURE else SURE
+    return Activity(window.first, mixed * kept, window.tracks * kept, window.alone * kept)

@@ -8,13 +8,13 @@ from livediar.audio import FRAME, Floats, Samples
 from livediar.audio.features import RollingFeatures
 from livediar.audio.gate import EnergyGate
 from livediar.audio.ring import Ring
-from livediar.models.fusion import fused, untracked, worth_running
+from livediar.models.fusion import fused, plausible_speech, untracked
 from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource
 from livediar.models.network import Network
 from livediar.models.segmentation import FastSegmentation, Segmentation, window_activity
 from livediar.models.streaming import StreamingListener, is_streaming
 from livediar.models.windowed import WindowedVoices
-from livediar.tracking.calibration import Calibration
+from livediar.tracking.calibration import BUILT_IN_SPEECH, SEGMENTATION, SpeechCalibration, VoiceCalibration
 
 FEATURE_FRAMES = 72
 """As far back as a piece can begin."""
@@ -24,7 +24,7 @@ FEATURE_FRAMES = 72
 class SpeakerModel:
     network: Network
     dimensions: int
-    calibration: Calibration
+    calibration: VoiceCalibration
     fingerprint: str
     """Voiceprints are comparable only under one fingerprint."""
 
@@ -40,6 +40,10 @@ class Models:
     """The model in each role, `speaker` and `speech`."""
     fallbacks: dict[str, str]
     """For each role in which the built-in model stands in for a pretrained one, the reason."""
+
+    @property
+    def speech_calibration(self) -> SpeechCalibration:
+        return SEGMENTATION if self.segmentation else BUILT_IN_SPEECH
 
     def listen(self) -> "Listener":
         return Listener(self)
@@ -71,13 +75,14 @@ class Listener:
         step, end = len(samples) // FRAME, self._advance(len(samples))
         first = max(0, end - WINDOW_FRAMES)
         count = self._streaming[0].count(first)
-        if not worth_running(count, step):
+        plausible = plausible_speech(count, end - self.delay - first)
+        if not plausible[-step:].any():
             return None
         if self._score_window is None or economy:
             window = untracked(first, count, end - self.delay)
         else:
             window = window_activity(self._score_window, end).until(end - self.delay)
-        return fused(window, count)
+        return fused(window, count, plausible)
 
     def piece_vectors(self, speech: Samples) -> Floats:
         """[pieces, dimensions], for a recording that is one voice from end to end."""

@@ -23,7 +23,7 @@ from livediar.models.network import Network
 from livediar.models.rewrite.cache import rewritten
 from livediar.models.segmentation import CLASSES, FastSegmentation, Segmentation
 from livediar.models.streaming import is_streaming
-from livediar.tracking.calibration import BUILT_IN, CAMPPLUS
+from livediar.tracking.calibration import BUILT_IN_VOICES, CAMPPLUS
 
 
 def load_models(
@@ -79,7 +79,7 @@ def _speaker_model(network: Network, sha256: str) -> SpeakerModel:
     try:
         if is_streaming(network):
             state = np.zeros([int(size) for size in network.inputs["state"]], np.float32)
-            vectors, calibration = network.run("voice", "next_state", fbank=rows, state=state)[0][0], BUILT_IN
+            vectors, calibration = network.run("voice", "next_state", fbank=rows, state=state)[0][0], BUILT_IN_VOICES
         else:
             vectors, calibration = network.run("embedding", x=rows)[0], CAMPPLUS
         if vectors.ndim != 2 or not np.isfinite(vectors).all():

@@ -49,12 +49,13 @@ class FastSegmentation:
 
         def score(start: int, end: int) -> Floats:
             window = audio.rows(start, end)
-            return self._rest.run(
+            logits: Floats = self._rest.run(
                 "logits",
                 extremes=pools.rows(start // POOL_HOP, (end - POOL_WIDTH) // POOL_HOP + 1),
                 mean=window.mean(keepdims=True),
                 deviation=np.sqrt(window.var(keepdims=True) + VARIANCE_FLOOR),
             )[0][0]
+            return logits
 
         return score
 

@@ -34,7 +34,7 @@ def speech_of_one(samples: Samples, models: Models) -> Samples:
             own = list(outside(own, turn.start, turn.end))
     if (alone := sum(turn.duration for turn in own)) < LEAST_SPEECH_SECONDS:
         raise LivediarError(
-            f"the clip is too short: {alone:.1f} s of speech, where {LEAST_SPEECH_SECONDS:.0f} s are needed and 10 s are best"
+            f"the clip is too short: {alone:.1f} s of speech, where at least {LEAST_SPEECH_SECONDS:.0f} s are needed"
         )
     speech = np.concatenate([samples[round(turn.start * RATE) : round(turn.end * RATE)] for turn in own])
     speech = speech[: MOST_SPEECH_SECONDS * RATE] - speech.mean()

@@ -1,60 +1,72 @@
-"""The few numbers that say how to read one speaker model's similarities."""
+"""The numbers that differ between models: how to read their voice vectors, and their activity."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Calibration:
-    coherence: float = 0.27
-    sharpness: float = 8.0
-    newcomer: float = 0.7
-    same_voice: float = 0.74
-    adapt: float = 0.7
-    novelty: float = 0.5
-    prior_pairs: float = 4
-    doubt: float = 0.22
-    birth_margin: float = -0.03
-    split_margin: float = 0.03
-    keep: float = 0.05
-    apart_trust: float = 0.28
-    together_trust: float = 0.45
-    spectral_tracks: float = 0.1
-    spectral_smooth: float = 0.5
-    smallest_split: float = 2.5
-    stay_frames: float = 25
-    rival_frames: float = 25
-    rival: float = 0.95
-    jump: float = 0.02
-    smallest_voice: float = 1.4
-    popularity: float = 0.2
-    own_coherence: float = 0.5
-    live_pause: int = 6
-    live_turn: int = 5
-    final_pause: int = 6
-    final_turn: int = 5
-    leave: float = 0.15
-    bias: float = -0.4
-    bias2: float = 0.3
-    named: float = 0.5
-    name_doubt: float = 0.15
-    name_trust: float = 0.1
-    enrolled_sharpness: float = 5
-    same_person: float = 0.7
-    other_person: float = 0.3
-    caution: float = 1.0
-    caution_final: float = 0.0
-    caution2: float = 0.0
-    guess: float = 0.5
-    nearest: float = 0.7
-    hidden: float = 2.2
-    certain: float = 2.2
-    silent: float = 2.2
-    piece_power: float = 1.0
-    floor: int = 5
-    overlap_weight: float = 0.5
-    overlap_reach: int = 500
-    review: int = 96
+class VoiceCalibration:
+    """Likeness is a cosine corrected for the amount of speech: about 1 for one voice, 0.3 for two."""
+
+    coherence: float
+    """The usual cosine between two pieces of one voice. Each stream then measures its own."""
+    sharpness: float
+    """Log-likelihood for each unit of a piece's likeness."""
+    newcomer: float
+    """A piece with less likeness to every voice sounds like someone new."""
+    clarity: float
+    """How far a voice is held to its own coherence, and not the stream's."""
+    same_voice: float
+    """Groups of pieces with less likeness are two people."""
+    adaptation: float
+    """How much that threshold rises with the stream's coherence."""
+    moved: float
+    """How much it falls for groups that follow one another: the model's sensitivity to a change of place."""
+    smallest_split: float
+    """The least weight that a split may take from a voice."""
+    named: float
+    """The likeness to an enrolled person that earns their name."""
+    same_person: float
+    other_person: float
+    """The cosines between two voiceprints above which they are one person, and below which they are not."""
 
 
-CAMPPLUS = Calibration()
-BUILT_IN = Calibration(coherence=0.2, sharpness=8, bias=0.3, bias2=0.8, caution=0.5, same_voice=0.68, newcomer=0.62, together_trust=0.3, named=0.5, same_person=0.75, other_person=0.25)
+@dataclass(frozen=True)
+class SpeechCalibration:
+    bias: tuple[float, float]
+    """Added to the log-odds that one speaks, and that a second does."""
+    leave: float
+    """The HMM's probability, at each frame, of ending a turn or a pause."""
+    stay_frames: float
+    """The pause over which the tie between two pieces of one track fades."""
+    track_trust: float
+    """How much it speaks for one person that two groups share their tracks."""
+
+
+CAMPPLUS = VoiceCalibration(
+    coherence=0.27,
+    sharpness=8,
+    newcomer=0.7,
+    clarity=0.25,
+    same_voice=0.74,
+    adaptation=0.7,
+    moved=0,
+    smallest_split=2.5,
+    named=0.63,
+    same_person=0.72,
+    other_person=0.35,
+)
+BUILT_IN_VOICES = VoiceCalibration(
+    coherence=0.2,
+    sharpness=10,
+    newcomer=0.6,
+    clarity=0,
+    same_voice=0.81,
+    adaptation=0.3,
+    moved=0.2,
+    smallest_split=4,
+    named=0.58,
+    same_person=0.75,
+    other_person=0.25,
+)
+SEGMENTATION = SpeechCalibration(bias=(-0.4, 0.3), leave=0.15, stay_frames=25, track_trust=0.45)
+BUILT_IN_SPEECH = SpeechCalibration(bias=(0.2, 0.2), leave=0.05, stay_frames=14, track_trust=0.25)

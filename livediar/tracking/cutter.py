@@ -1,6 +1,6 @@
 """Cuts the tracks of each activity window into pieces, and says which piece each frame belongs with."""
 
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -29,8 +29,7 @@ _TRUST = (
 
 
 class Cutter:
-    def __init__(self, evidence: Evidence, c) -> None:
-        self._c = c
+    def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._previous: Activity | None = None
 
@@ -53,7 +52,8 @@ class Cutter:
         evidence.pieces.track[first_piece:] = np.where(heard, shares.argmax(1), NOBODY)
 
         opened = max(window.first, window.end - OPEN_FRAMES)
-        self._cut(window, opened, first_piece, source, due)
+        self._cut_clean(window, opened, first_piece, source, due)
+        self._cut_unheard(window, opened, first_piece, source, due)
         evidence.relate(first_piece, self._shares(window, first_piece))
         self._point_frames_at_pieces(window, opened, first_piece)
 
@@ -81,7 +81,8 @@ class Cutter:
         divided: Floats = shares / np.maximum(total, 1e-9) * (total > 0.2)
         return divided
 
-    def _cut(self, window: Activity, opened: int, first_piece: int, source: VoiceSource, due: int) -> None:
+    def _cut_clean(self, window: Activity, opened: int, first_piece: int, source: VoiceSource, due: int) -> None:
+        """Make pieces of the frames in which a track speaks alone, and which no piece holds yet."""
         evidence = self._evidence
         pieces = evidence.pieces[first_piece:]
         frames = np.arange(opened, window.end)
@@ -93,26 +94,21 @@ class Cutter:
             growing = end == window.end and start >= due
             if end - start >= (WORTH_WAITING_FOR if growing else SHORTEST_PIECE):
                 edges = np.linspace(start, end, -((start - end) // LONGEST_PIECE) + 1).astype(int).tolist()
-                for left, right in zip(edges, edges[1:], strict=False):
+                for left, right in pairwise(edges):
                     vector = source.vector(_widened(window, track, left, right), right)
                     evidence.add(vector, left, right, track, (right - left) / PIECE_FRAMES, clean=True)
 
-        # A track that is only heard briefly or in an overlap needs a piece too, once it is due.
+    def _cut_unheard(self, window: Activity, opened: int, first_piece: int, source: VoiceSource, due: int) -> None:
+        """A track that is only heard briefly or in an overlap needs a piece too, once it is due."""
+        known = self._evidence.pieces.track[first_piece:].tolist()
         for track, mask in enumerate((window.tracks[opened - window.first :] > 0.5).T):
-            if not mask.any():
-                continue
-            pieces = evidence.pieces[first_piece:]
-            own = pieces.track == track
-            reach = self._c.overlap_reach * (pieces.clean[own, None] > 0) + self._c.overlap_reach * (
-                self._c.overlap_reach > 100
-            )
-            near = ((frames >= pieces.start[own, None] - reach) & (frames < pieces.end[own, None] + reach)).any(0)
-            for start, end in runs(mask & ~near, HOLE_FRAMES)[:1]:
-                start, end = start + opened, min(end, start + LONGEST_PIECE) + opened
-                if start < due and (end - start >= SHORTEST_PIECE or not own.any()):
-                    vector = source.vector(min(start, end - SHORTEST_PIECE), end)
-                    weight = self._c.overlap_weight * (end - start) / PIECE_FRAMES
-                    evidence.add(vector, start, end, track, weight, clean=False)
+            if track not in known and (found := runs(mask, HOLE_FRAMES)) and found[0][0] + opened < due:
+                start = found[0][0] + opened
+                end = min(found[0][1] + opened, start + LONGEST_PIECE)
+                vector = source.vector(min(start, end - SHORTEST_PIECE), end)
+                self._evidence.add(
+                    vector, start, end, track, OVERLAP_WEIGHT * (end - start) / PIECE_FRAMES, clean=False
+                )
 
     def _point_frames_at_pieces(self, window: Activity, opened: int, first_piece: int) -> None:
         pieces = self._evidence.pieces[first_piece:]

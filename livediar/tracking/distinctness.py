@@ -10,6 +10,14 @@ from livediar.tracking.spans import Mask
 from livediar.tracking.totals import Totals
 from livediar.tracking.voices import Voices
 
+# What each kind of evidence is worth, in likeness.
+DOUBT = 0.22
+OPPOSED = 0.28
+ENROLMENT = 0.05
+
+BEGUN, RETURNED = 1.5, 3.0
+"""The weight from which a group has begun to speak, and at which it has half returned."""
+
 
 class Groups(NamedTuple):
     members: Mask
@@ -18,10 +26,22 @@ class Groups(NamedTuple):
     """Of the members, and of whatever has settled."""
 
 
-def distinctness(around: Neighbourhood, some: Groups, others: Groups, coherence: float, voices: Voices) -> Floats:
+def distinctness(around: Neighbourhood, some: Groups, others: Groups, voices: Voices, coherence: float) -> Floats:
     """[some, others]: positive where two groups are more likely two people than one."""
     calibration = voices.calibration
-    likeness, scarcity = some.totals.compare(others.totals, coherence, calibration.prior_pairs)
+    likeness, scarcity = some.totals.compare(others.totals, coherence)
+    # The more of a vector is voice and the less is noise, the more a small difference means.
+    threshold = calibration.same_voice + calibration.adaptation * (coherence - calibration.coherence)
+    margin: Floats = threshold - likeness - DOUBT * scarcity + _by_tracks(around, some, others)
+    if calibration.moved:
+        # Someone who moves sounds new, but then their old sound does not come back.
+        margin -= calibration.moved * _in_succession(around, some, others)
+    if voices.naming.roster.people:
+        margin -= ENROLMENT * voices.naming.agreement(some.totals, others.totals, coherence)
+    return margin
+
+
+def _by_tracks(around: Neighbourhood, some: Groups, others: Groups) -> Floats:
     allied = [groups.members @ around.allies for groups in (some, others)]
     together = allied[0] @ others.members.T
     apart = some.members @ around.rivals @ others.members.T
@@ -30,11 +50,17 @@ def distinctness(around: Neighbourhood, some: Groups, others: Groups, coherence:
     interleaved = together / (together + within + 1)
     # The tracks tell people apart within one window, whatever the channel does to their voices.
     opposed = apart / (apart + together + 1)
-    # The more of a vector is voice and the less is noise, the more a small difference means.
-    threshold = calibration.same_voice + calibration.adapt * (coherence - calibration.coherence)
-    margin: Floats = threshold - likeness - calibration.doubt * scarcity
-    if voices.naming.roster.people:
-        these, those = (np.tanh(voices.naming.fit(groups.totals, coherence) / 0.1) for groups in (some, others))
-        # Groups that sound like one enrolled person belong together; if only one of them does, they do not.
-        margin -= calibration.name_trust * (these.clip(min=0) @ those.T + these @ those.clip(min=0).T).clip(-1, 1)
-    return margin + calibration.apart_trust * opposed - calibration.together_trust * interleaved
+    evidence: Floats = OPPOSED * opposed - around.calibration.track_trust * interleaved
+    return evidence
+
+
+def _in_succession(around: Neighbourhood, some: Groups, others: Groups) -> Floats:
+    """[some, others]: near 1 where one group has not been heard since the other began."""
+    own = [groups.members * around.pieces.clean for groups in (some, others)]
+    # Weight beyond that of the members has settled, so it came before them all.
+    begun = [
+        (weights.cumsum(1) + (groups.totals.weight - weights.sum(1))[:, None] > BEGUN).astype(np.float32)
+        for weights, groups in zip(own, (some, others), strict=True)
+    ]
+    returned: Floats = np.minimum(own[0] @ begun[1].T, begun[0] @ own[1].T)
+    return RETURNED / (RETURNED + returned)

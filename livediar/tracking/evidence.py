@@ -43,6 +43,10 @@ class Pieces:
     def __getitem__(self, rows: slice | Indices) -> "Pieces":
         return Pieces(*(column[rows] for column in vars(self).values()))
 
+    def relabel(self, old: int, new: int) -> None:
+        for labels in (self.voice, self.runner_up):
+            labels[labels == old] = new
+
     def __setitem__(self, rows: slice, pieces: "Pieces") -> None:
         for field in fields(self):
             getattr(self, field.name)[rows] = getattr(pieces, field.name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from livediar.audio import Floats
-from livediar.tracking.calibration import Calibration
+from livediar.tracking.calibration import SpeechCalibration
 from livediar.tracking.evidence import Evidence, Indices, Pieces
 from livediar.tracking.spans import Mask
 from livediar.tracking.totals import Totals
@@ -13,6 +13,13 @@ from livediar.tracking.voices import Voices
 
 PASSES = 4
 """Belief travels one link further with each pass."""
+JUMP = 0.02
+"""The odds of each voice that a piece's neighbours do not suggest."""
+POPULARITY, NOVELTY = 0.2, 0.5
+"""Those odds grow with this power of a voice's recent speech, and shrink by this factor for a newcomer."""
+RIVALRY, RIVAL_FRAMES = 0.95, 25
+"""How surely a piece on another track is another voice, and the distance over which that fades."""
+_FAR = 500
 
 
 @dataclass(frozen=True)
@@ -22,33 +29,37 @@ class Neighbourhood:
     pieces: Pieces
     allies: Floats
     rivals: Floats
+    calibration: SpeechCalibration
 
     def __getitem__(self, rows: Indices) -> "Neighbourhood":
-        return Neighbourhood(self.pieces[rows], self.allies[rows][:, rows], self.rivals[rows][:, rows])
+        return Neighbourhood(
+            self.pieces[rows], self.allies[rows][:, rows], self.rivals[rows][:, rows], self.calibration
+        )
 
     @classmethod
-    def of(cls, evidence: Evidence, latest: int, calibration: Calibration) -> "Neighbourhood":
+    def of(cls, evidence: Evidence, latest: int, calibration: SpeechCalibration) -> "Neighbourhood":
         rows = slice(max(0, len(evidence.pieces) - latest), len(evidence.pieces))
         pieces = evidence.pieces[rows]
         same, different = evidence.relations(rows)
         after = (pieces.start[:, None] - pieces.end).astype(np.float32)
-        apart = np.maximum(after, after.T).clip(0, 500)
-        np.fill_diagonal(apart, 500)
+        apart = np.maximum(after, after.T).clip(0, _FAR)
+        np.fill_diagonal(apart, _FAR)
         return cls(
             pieces,
             same * np.exp(-apart / calibration.stay_frames),
-            different * np.exp(-apart / calibration.rival_frames),
+            different * np.exp(-apart / RIVAL_FRAMES),
+            calibration,
         )
 
 
 def label(around: Neighbourhood, voices: Voices, totals: Totals, context: int = 0) -> Mask:
     """Give the likeliest voice to all pieces but the first `context`, and say which sound more like a newcomer."""
-    pieces, calibration = around.pieces, voices.calibration
+    pieces = around.pieces
     scores = voices.scores(pieces, totals)
     likelihood = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30))
-    popularity = np.append(totals.weight - voices.settled.weight + 1, np.float32(1)) ** calibration.popularity
-    jump = calibration.jump * popularity / popularity.mean()
-    jump[-1] *= calibration.novelty
+    popularity = np.append(totals.weight - voices.settled.weight + 1, np.float32(1)) ** POPULARITY
+    jump = JUMP * popularity / popularity.mean()
+    jump[-1] *= NOVELTY
 
     # Forward and backward at once: a piece leans on those before it, and on those after.
     earlier = pieces.start[:, None] > pieces.start
@@ -59,7 +70,7 @@ def label(around: Neighbourhood, voices: Voices, totals: Totals, context: int = 
     belief = _normalised(likelihood * leaning[0] * leaning[1] / jump)
     opposed = np.minimum(around.rivals @ belief, 1)
     opposed[:, -1] = 0
-    belief = _normalised(belief * (1 - calibration.rival * opposed))[context:]
+    belief = _normalised(belief * (1 - RIVALRY * opposed))[context:]
 
     strays = np.zeros(len(pieces), bool)
     strays[context:] = belief.argmax(1) == len(voices)

@@ -14,8 +14,7 @@ FLOOR_FRAMES = 5
 
 
 class LiveTurns:
-    def __init__(self, hmm: DurationHmm, confidence: Callable[[int, int], float], floor: int) -> None:
-        self._floor = floor
+    def __init__(self, hmm: DurationHmm, confidence: Callable[[int, int], float]) -> None:
         self._hmm, self._confidence = hmm, confidence
         self.decided = 0
         self._stays: dict[int, Stay] = {}
@@ -49,7 +48,7 @@ class LiveTurns:
         alone = np.sum(list(outlook.values()), axis=0) == 1
         changes = []
         for start, end, voice in sorted((*run, voice) for voice, on in outlook.items() for run in runs(on & alone)):
-            if start < due and end - start >= self._floor and voice != self._holder:
+            if start < due and end - start >= FLOOR_FRAMES and voice != self._holder:
                 changes.append(FloorPassed(self.decided + start, voice))
                 self._holder = voice
         return changes

@@ -5,7 +5,7 @@ import numpy as np
 from livediar.audio import Floats
 from livediar.models.interface import unit
 from livediar.people.roster import Person, Roster
-from livediar.tracking.calibration import Calibration
+from livediar.tracking.calibration import VoiceCalibration
 from livediar.tracking.decisions import Named
 from livediar.tracking.evidence import Indices, Pieces
 from livediar.tracking.totals import Totals, voice_share
@@ -14,12 +14,16 @@ LEAD = 0.08
 """A voice is not named while another person fits it nearly as well."""
 BEHIND = 0.2
 """Nor while another voice fits that person so much better."""
-HOLD = 0.08
+HOLD = 0.025
 """A name stays until the fit is this far below what it took to earn it."""
+DOUBT = 0.05
+CLEAR_FIT, CLEAR_MISFIT = 0.05, -0.25
+HEARD, UNHEARD = 0.1, 0.1
+"""A piece needs less likeness to count for someone who is known to be here, and more for someone who may be away."""
 
 
 class Naming:
-    def __init__(self, calibration: Calibration) -> None:
+    def __init__(self, calibration: VoiceCalibration) -> None:
         self._calibration = calibration
         self.roster = Roster()
         self._people: dict[int, Person] = {}
@@ -46,21 +50,28 @@ class Naming:
     def fit(self, totals: Totals, coherence: float) -> Floats:
         """[groups, people]: positive where a group sounds like a person beyond reasonable doubt."""
         weights = np.maximum(totals.weight, 1e-3)[:, None]
-        likeness = unit(totals.vector) @ self.roster.rows.T / np.sqrt(voice_share(weights, coherence))
-        fit: Floats = likeness - self._calibration.named - self._calibration.name_doubt / np.sqrt(weights)
+        likeness: Floats = unit(totals.vector) @ self.roster.rows.T / np.sqrt(voice_share(weights, coherence))
+        fit: Floats = likeness - self._calibration.named - DOUBT / np.sqrt(weights)
         return fit
 
-    def scores(self, pieces: Pieces, keys: Indices, coherence: float) -> Floats:
-        """[pieces, voices + 1]: the score of the person that each voice is, and of the best who is yet to speak."""
-        calibration, weights = self._calibration, pieces.weight[:, None]
+    def agreement(self, some: Totals, others: Totals, coherence: float) -> Floats:
+        """[some, others]: up to 1 if two groups sound like one enrolled person, down to -1 if one clearly is not."""
+        fits = [self.fit(totals, coherence) for totals in (some, others)]
+        are = [(fit / CLEAR_FIT).clip(0, 1) for fit in fits]
+        are_not = [(2 * fit / CLEAR_MISFIT - 1).clip(0, 1) for fit in fits]
+        agreement: Floats = are[0] @ (are[1] - are_not[1]).T - are_not[0] @ are[1].T
+        return agreement.clip(-1, 1)
+
+    def scores(self, pieces: Pieces, keys: Indices, coherence: float) -> tuple[Floats, Floats]:
+        """[pieces, voices] for the person whom each voice is named after, and [pieces] for the best yet to speak."""
+        weights, people = pieces.weight[:, None], self.roster.people
         likeness = pieces.vector @ self.roster.rows.T / np.sqrt(voice_share(weights.clip(0.3, 1.5), coherence))
-        by_person = calibration.enrolled_sharpness * weights * (likeness - calibration.named)
-        # [voices + 1, people]
-        are = np.array(
-            [[self._people.get(key) == person for person in self.roster.people] for key in [*keys.tolist(), None]]
-        )
-        are[-1] = ~are.any(0)
-        return np.where(are, by_person[:, None], -np.inf).max(2).astype(np.float32)
+        # [voices, people]
+        are = np.array([[self._people.get(key) == person for person in people] for key in keys.tolist()], bool)
+        are = are.reshape(len(keys), len(people))
+        excess, worth = likeness - self._calibration.named, self._calibration.sharpness * weights
+        unheard = (worth * (excess - UNHEARD))[:, ~are.any(0)].max(1, initial=0)
+        return (worth * (excess + HEARD)) @ are.T, unheard
 
     def update(self, keys: Indices, totals: Totals, coherence: float) -> list[Named]:
         """Recognise the voices anew, and return the names that have changed."""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from livediar.audio import Floats
-from livediar.tracking.calibration import Calibration
 from livediar.tracking.evidence import NOBODY, Evidence, Indices
 from livediar.tracking.smoother import DurationHmm, Stay
 from livediar.tracking.spans import Mask
@@ -11,33 +10,29 @@ from livediar.tracking.spans import Mask
 CONTEXT_FRAMES = 50
 LONG_SILENT = Stay(0, 1 << 30)
 CERTAIN = np.float32(2.2)
-"""No frame's log-odds count for more than this, since neighbouring frames repeat one opinion."""
+SILENT = np.float32(-1.2)
+"""The bounds of a frame's log-odds. Neighbouring frames repeat one opinion, and people pause within a turn."""
 
 
 class Presence:
-    """For the frames from `start` to `end`: who the main and the second speaker are, and the odds that they speak."""
+    """For the frames from `start` to `end`: who the main and the second speaker are, and the odds that they speak.
 
-    def __init__(self, evidence: Evidence, start: int, end: int, calibration: Calibration, caution: float) -> None:
+    With `caution`, doubt about who the main speaker is counts against announcing them.
+    """
+
+    def __init__(self, evidence: Evidence, start: int, end: int, bias: tuple[float, float], caution: float) -> None:
         early, pieces = max(evidence.first, start - CONTEXT_FRAMES), evidence.pieces
         count = evidence.count(early, end).clip(1e-3, 1 - 1e-3)
-        odds = np.log(count / (1 - count)) + np.array([calibration.bias, calibration.bias2], np.float32)
+        odds = (np.log(count / (1 - count)) + np.array(bias, np.float32)).clip(max=CERTAIN)
         piece_at = evidence.piece_at[evidence.span(early, end)]
         main, second = np.append(pieces.voice, NOBODY)[piece_at].T
-        sure = np.append(pieces.confidence, np.float32(0))[piece_at]
         unclear = np.flatnonzero((odds[:, 1] > 0) & ((second == NOBODY) | (second == main)))
         if len(unclear):
             source = np.where(piece_at[unclear, 1] == NOBODY, *piece_at[unclear].T)
             nearest = _nearest_other(main, odds[:, 0] > 0, unclear)
             second[unclear] = np.where(nearest == NOBODY, np.append(pieces.runner_up, NOBODY)[source], nearest)
-            sure[unclear, 1] = np.where(nearest == NOBODY, calibration.guess, calibration.nearest)
-        # Naming the wrong speaker is worse than naming nobody, so doubt about who counts against whether.
-        odds = odds.clip(-calibration.silent, calibration.certain) + np.array([caution, calibration.caution2], np.float32) * np.log(
-            sure + 1e-3
-        )
-        self._absent = np.float32(-calibration.hidden)
-        self._main, self._second, self._odds = (
-            array[start - early :] for array in (main, second, odds.clip(min=-calibration.silent))
-        )
+        odds[:, 0] += caution * np.log(np.append(pieces.confidence, np.float32(0))[piece_at[:, 0]] + 1e-3)
+        self._main, self._second, self._odds = (array[start - early :] for array in (main, second, odds.clip(SILENT)))
 
     def voices(self) -> set[int]:
         """Those who may be speaking at all."""
@@ -46,8 +41,9 @@ class Presence:
 
     def odds(self, voice: int) -> Floats:
         """For each frame, the log-odds that this voice speaks."""
-        as_second = np.where(self._second == voice, np.maximum(self._odds[:, 1], self._absent), self._absent)
-        return np.where(self._main == voice, self._odds[:, 0], as_second)
+        return np.where(
+            self._main == voice, self._odds[:, 0], np.where(self._second == voice, self._odds[:, 1], SILENT)
+        )
 
 
 def smoothed(odds: Floats, hmm: DurationHmm, before: Stay) -> Mask:

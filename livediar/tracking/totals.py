@@ -10,11 +10,14 @@ from livediar.tracking.evidence import Indices, Pieces
 
 PRIOR_PAIRS = 40.0
 """How many pairs of pieces it takes for measured coherence to count as much as the expected one."""
+COMPARED_PRIOR_PAIRS = 4.0
+"""The same where groups are compared: there a mixture of people must not pass for one faint voice."""
 
 
 def voice_share(weights: Floats, coherence: float) -> Floats:
     """How much of the vector of so much speech is voice. The rest is noise, which resembles nothing."""
-    return weights / (weights + np.float32((1 - coherence) / coherence))
+    share: Floats = weights / (weights + np.float32((1 - coherence) / coherence))
+    return share
 
 
 @dataclass
@@ -50,11 +53,11 @@ class Totals:
         measured: Floats = ((self.vector**2).sum(1) - self.squares + expected * prior_pairs) / (pairs + prior_pairs)
         return measured.clip(expected / 4, 0.95)
 
-    def compare(self, others: "Totals", coherence: float, prior_pairs: float) -> tuple[Floats, Floats]:
+    def compare(self, others: "Totals", coherence: float) -> tuple[Floats, Floats]:
         """[these, others] twice: the cosine that endless speech would give, and how far that may be off."""
         weights = [np.maximum(groups.weight, 1e-3) for groups in (self, others)]
         these, those = (
-            groups.vector / (weight * np.sqrt(groups.coherence(coherence, prior_pairs)))[:, None]
+            groups.vector / (weight * np.sqrt(groups.coherence(coherence, COMPARED_PRIOR_PAIRS)))[:, None]
             for groups, weight in zip((self, others), weights, strict=True)
         )
         return these @ those.T, np.sqrt(1 / weights[0][:, None] + 1 / weights[1])

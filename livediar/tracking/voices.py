@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livediar.audio import Floats
-from livediar.tracking.calibration import Calibration
+from livediar.tracking.calibration import VoiceCalibration
 from livediar.tracking.evidence import Indices, Pieces
 from livediar.tracking.naming import Naming
 from livediar.tracking.totals import Totals, voice_share
@@ -16,8 +16,8 @@ MEMORY = 240.0
 class Voices:
     """Each voice is the sum of its settled pieces and of those that are labelled with it now."""
 
-    def __init__(self, dimensions: int, calibration: Calibration) -> None:
-        self.calibration = calibration
+    def __init__(self, dimensions: int, calibration: VoiceCalibration) -> None:
+        self.dimensions, self.calibration = dimensions, calibration
         self.keys: Indices = np.zeros(0, np.intp)
         self.last_heard: Indices = np.zeros(0, np.intp)
         self.settled = Totals.of(Pieces.blank(0, dimensions), np.zeros((0, 0), bool))
@@ -75,12 +75,14 @@ class Voices:
         known = voice_share(np.maximum(totals.weight - own, 0), coherence)
         heard = voice_share(pieces.weight[:, None].clip(0.3, 1.5), coherence)
         # A clear voice, near the microphone, is expected to resemble itself more than a faint one.
-        clarity = (totals.coherence(coherence) / coherence) ** (calibration.own_coherence / 2)
+        clarity = (totals.coherence(coherence) / coherence) ** calibration.clarity
         likeness = (products - own) / (lengths * np.sqrt(np.maximum(known, 0.05) * heard) * clarity)
         scores = np.zeros((len(pieces), len(self) + 1), np.float32)
-        scores[:, :-1] = calibration.sharpness * pieces.weight[:, None] ** calibration.piece_power * known * (likeness - calibration.newcomer)
+        scores[:, :-1] = calibration.sharpness * pieces.weight[:, None] * known * (likeness - calibration.newcomer)
         if self.naming.roster.people:
-            return np.maximum(scores, self.naming.scores(pieces, self.keys, coherence))
+            # Enrolment speaks for a voice until the stream has taught enough about it.
+            named, scores[:, -1] = self.naming.scores(pieces, self.keys, coherence)
+            scores[:, :-1] += (1 - known) * named
         return scores
 
     def least_recent(self, pieces: Pieces) -> int:

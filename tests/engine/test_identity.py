@@ -10,7 +10,7 @@ from livediar.audio.ring import Ring
 from livediar.diarizer import Diarizer
 from livediar.models.fusion import untracked
 from livediar.models.interface import WINDOW_FRAMES, unit
-from livediar.tracking.calibration import CAMPPLUS
+from livediar.tracking.calibration import BUILT_IN_SPEECH, CAMPPLUS
 from livediar.tracking.tracker import MOST_VOICES
 from livediar.transcripts.scoring import score
 from livediar.transcripts.turns import Turn
@@ -50,7 +50,10 @@ class Script:
 
     def events(self):
         speaker = SimpleNamespace(dimensions=DIMENSIONS, calibration=CAMPPLUS)
-        diarizer, frame = Diarizer(SimpleNamespace(listen=lambda: self, speaker=speaker)), np.zeros(FRAME, np.float32)
+        diarizer, frame = (
+            Diarizer(SimpleNamespace(listen=lambda: self, speaker=speaker, speech_calibration=BUILT_IN_SPEECH)),
+            np.zeros(FRAME, np.float32),
+        )
         events = [event for _ in range(len(self.who) // 25) for event in diarizer.push(np.tile(frame, 25))]
         return checked(events + diarizer.flush())
 

@@ -67,7 +67,7 @@ def _probe() -> Samples:
             offset = harmonic * pitch - centre - swing * np.sin(2 * np.pi * speed * time)
             buzz += np.sin(harmonic * phase) / (1 + (offset / 90) ** 2) / harmonic
     hiss = np.random.default_rng(0).normal(0, 0.002, len(time))
-    return (0.2 * buzz * np.sin(2 * np.pi * 1.8 * time) ** 2 + hiss).astype(np.float32)
+    return np.asarray(0.2 * buzz * np.sin(2 * np.pi * 1.8 * time) ** 2 + hiss, np.float32)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def rewritten(role: str, original: Path, sha256: str) -> list[Network] | None:
     folder = user_cache_path("livediar") / "rewritten" / f"{role}-{sha256[:16]}-{VERSION}-{onnxruntime.__version__}"
     if not folder.exists():
         # A process of its own, so that the daemon never holds the memory that this takes.
-        command = [sys.executable, "-P", "-m", "livediar.models.rewrite.build", role, original, folder]
+        command = [sys.executable, "-P", "-m", "livediar.models.rewrite.build", role, str(original), str(folder)]
         subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     try:
         return [Network(folder / part) for part in PARTS[role]]
