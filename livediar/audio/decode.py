@@ -1,6 +1,6 @@
 """Reads the sound of any audio or video file as 16 kHz mono."""
 
-import os
+import logging
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,14 +12,16 @@ from av.container import InputContainer
 
 from livediar.audio import Samples
 from livediar.audio.convert import Converter
+from livediar.audio.truncation import LastFrame, check_size
 from livediar.errors import LivediarError
+
+logger = logging.getLogger(__name__)
 
 Recording = str | Path | BinaryIO
 """A path, or an open binary file or pipe."""
 
 _MISSING_SECONDS = 0.3  # Encoders pad and trim by less than this.
 _JUNK_PACKETS = 3  # Tags in the middle or at the end of an MP3 reach the decoder as packets.
-_UNKNOWN_WAV_LENGTH = 0x7FFF_0000  # Programs that write to a pipe declare about 2 or 4 GiB.
 # A playlist must not make FFmpeg open other files or addresses.
 _FILE_OPTIONS = {"protocol_whitelist": "none"}
 # A live pipe is not read ahead to study it, and may outlast the length in its header.
@@ -90,7 +92,7 @@ def _opened(recording: Recording) -> Iterator[InputContainer]:
 @contextmanager
 def _container(file: BinaryIO) -> Iterator[InputContainer]:
     if file.seekable():
-        _check_size(file)
+        check_size(file)
     options = _FILE_OPTIONS if file.seekable() else _PIPE_OPTIONS
     with av.open(file, "r", container_options=options, metadata_errors="replace") as container:
         if not container.streams.audio:
@@ -98,24 +100,14 @@ def _container(file: BinaryIO) -> Iterator[InputContainer]:
         yield container
 
 
-def _check_size(file: BinaryIO) -> None:
-    """FFmpeg reads a cut WAV without complaint, so its header is compared with its size here."""
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    header = file.read(8)
-    file.seek(0)
-    if not size:
-        raise LivediarError("it is empty")
-    declared = int.from_bytes(header[4:], "little")
-    if header.startswith(b"RIFF") and size < declared < _UNKNOWN_WAV_LENGTH:
-        raise LivediarError(f"it is truncated: it has {size} of the {declared + 8} bytes that its header declares")
-
-
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
     track = container.streams.audio[0]
     reached = 0.0
     junk = 0
+    kind = container.format.name.split(",")[0]
+    last = LastFrame(kind)
     for packet in container.demux(track):
+        last.take(packet)
         try:
             frames = packet.decode()
         except av.InvalidDataError:
@@ -126,18 +118,22 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
         for frame in frames:
             reached = max(reached, frame.time or 0.0) + frame.samples / frame.rate
             yield frame
-    declared = _exact_seconds(container)
+    declared = _exact_seconds(container, kind)
     if declared and declared - reached > _MISSING_SECONDS:
         raise LivediarError(f"it is truncated: it has {reached:.1f} of the {declared:.1f} s that its header declares")
+    if last.is_cut and kind != "mp3":
+        raise LivediarError(f"it is truncated: it breaks off in the middle of a frame, at {reached:.1f} s")
+    if last.is_cut and not declared:
+        # Many recorders and editors end a whole MP3 like this, so it cannot be refused.
+        logger.warning("%s may be truncated: it ends in the middle of a frame, at %.1f s", container.name, reached)
 
 
-def _exact_seconds(container: InputContainer) -> float | None:
+def _exact_seconds(container: InputContainer, kind: str) -> float | None:
     """The sound track's length where a header states it. Elsewhere FFmpeg only guesses, from the bit rate."""
     track = container.streams.audio[0]
-    kind = container.format.name.split(",")[0]
     # Only an MP3 with a length header has a start time: the same header gives the encoder's delay.
-    if kind in ("flac", "aiff", "mov") or (kind == "mp3" and track.start_time):
+    if kind in ("flac", "aiff", "au", "mov") or (kind == "mp3" and track.start_time):
         return float(track.duration * track.time_base) if track.duration and track.time_base else None
-    if kind == "matroska" and len(container.streams) == 1 and container.duration:
+    if kind == "matroska" and len(container.streams) == 1 and container.duration:  # A pipe has no size to check.
         return container.duration / av.time_base
     return None

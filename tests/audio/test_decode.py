@@ -98,15 +98,47 @@ def test_a_pipe_is_decoded_as_it_arrives(tmp_path):
         assert np.array_equal(result.result(), read_audio(tmp_path / "whole.wav"))
 
 
+def cut_in_half(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
 @pytest.mark.parametrize(
     ("name", "codec"),
-    [("a.wav", "pcm_s16le"), ("a.flac", "flac"), ("a.mp3", "libmp3lame"), ("a.m4a", "aac"), ("a.webm", "libopus")],
+    [
+        *[("a.wav", "pcm_s16le"), ("a.au", "pcm_s16be"), ("a.flac", "flac"), ("a.mp3", "libmp3lame")],
+        *[("a.m4a", "aac"), ("a.aac", "aac"), ("a.opus", "libopus"), ("a.webm", "libopus"), ("video.mkv", "aac")],
+    ],
 )
 def test_truncated_files_are_named(tmp_path, name, codec):
-    path = encode(tmp_path / name, chirp(SECONDS, 48000), 48000, codec)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    path = encode(tmp_path / name, chirp(SECONDS, 48000), 48000, codec, video="video" in name)
+    assert len(read_audio(path)) == pytest.approx(SECONDS * 16000, abs=1600)
+    cut_in_half(path)
     with pytest.raises(LivediarError, match=f"{name}: .*truncated"):
         read_audio(path)
+
+
+def test_a_truncated_wav_of_the_large_kind_is_named(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", chirp(SECONDS), 16000, format="RF64")
+    assert likeness(read_audio(path)) > 0.999
+    cut_in_half(path)
+    with pytest.raises(LivediarError, match="truncated"):
+        read_audio(path)
+
+
+def test_an_ogg_that_is_still_being_recorded_is_read(tmp_path):
+    path = encode(tmp_path / "a.opus", chirp(SECONDS, 48000), 48000, "libopus")
+    path.write_bytes(b"OggS".join(path.read_bytes().split(b"OggS")[:5]))
+    assert len(read_audio(path)) == pytest.approx(2 * 16000, abs=400)
+
+
+def test_an_mp3_without_a_length_is_read_to_the_cut_with_a_warning(tmp_path, caplog):
+    path = encode(tmp_path / "a.mp3", chirp(SECONDS, 48000), 48000, "libmp3lame")
+    path.write_bytes(path.read_bytes().replace(b"Info", bytes(4), 1))
+    read_audio(path)
+    assert not caplog.text
+    cut_in_half(path)
+    assert len(read_audio(path)) == pytest.approx(SECONDS * 8000, abs=1600)
+    assert "a.mp3 may be truncated" in caplog.text
 
 
 @pytest.mark.parametrize(
