@@ -1,13 +1,12 @@
 """The `[mqtt]` and `[wyoming]` tables of the settings."""
 
 import re
-from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, IPvAnyNetwork, model_validator
+from pydantic import AfterValidator, BaseModel, Field, IPvAnyNetwork, model_validator
 
-_TABLE = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+from livediar.setting_types import TABLE, Count, Host, Number, Secret, UserPath, split_at
 
 
 class Server(NamedTuple):
@@ -41,29 +40,19 @@ def _topic(text: str) -> str:
     return topic
 
 
-def _list(value: object) -> object:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-def _number(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("it should be a number")
-    return value
-
-
 class MqttSettings(BaseModel):
     """Off until `broker` is set."""
 
-    model_config = _TABLE
+    model_config = TABLE
 
     broker: str | None = None
     username: str | None = None
-    password: str | None = Field(default=None, repr=False)
-    ca_file: Path | None = None
+    password: Secret | None = Field(default=None, repr=False)
+    ca_file: UserPath | None = None
     topic: Annotated[str, AfterValidator(_topic)] = "livediar"
     discovery_prefix: Annotated[str, AfterValidator(_topic)] = "homeassistant"
     node: str | None = Field(default=None, min_length=1)
-    heard_seconds: Annotated[float, BeforeValidator(_number)] = Field(default=300, gt=0)
+    heard_seconds: Number = Field(default=300, gt=0)
 
     @property
     def server(self) -> Server | None:
@@ -82,12 +71,12 @@ class MqttSettings(BaseModel):
 class WyomingSettings(BaseModel):
     """Off until `upstream` is set, since the protocol has no authentication."""
 
-    model_config = _TABLE
+    model_config = TABLE
 
     upstream: str | None = None
-    host: str = Field(default="127.0.0.1", min_length=1)
-    port: Annotated[int, BeforeValidator(_number)] = Field(default=10301, ge=0, le=65535)
-    allowed_clients: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_list)] = ()
+    host: Host = "127.0.0.1"
+    port: Count = Field(default=10301, ge=0, le=65535)
+    allowed_clients: Annotated[tuple[IPvAnyNetwork, ...], split_at(r"[,\s]")] = ()
     name_prefix: bool = False
 
     @property

@@ -4,7 +4,9 @@ import re
 from datetime import time
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
+
+from livediar.setting_types import TABLE, Number
 
 _HOURS = re.compile(r"\s*(\d{1,2})(?::(\d\d))?\s*[-\u2013]\s*(\d{1,2})(?::(\d\d))?\s*")
 
@@ -21,11 +23,11 @@ def _minutes_of_day(hours: str) -> tuple[int, int]:
 class MeetingSettings(BaseModel):
     """What the daemon keeps of what it hears."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = TABLE
 
     enabled: bool = Field(default=True, description="Log who spoke when")
-    silence: float = Field(default=300, ge=1, description="Seconds without talk that close a meeting")
-    keep_days: float | None = Field(default=None, gt=0, description="Delete meetings older than this")
+    silence: Number = Field(default=300, ge=1, description="Seconds without talk that close a meeting")
+    keep_days: Number | None = Field(default=None, gt=0, description="Delete meetings older than this")
     quiet_hours: str | None = Field(default=None, description="Local hours without logging, such as 22:00-07:00")
     record: bool = Field(default=False, description="Keep each meeting's audio")
     transcribe: bool = Field(default=False, description="Keep what was said")
@@ -54,7 +56,7 @@ class MeetingSettings(BaseModel):
 class TranscriptionSettings(BaseModel):
     """Which Whisper model turns speech into words."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = TABLE
 
     model: str = Field(default="base", description="A faster-whisper size, a Hugging Face repository or a folder")
     language: str | None = Field(default=None, description="A code such as en; detected when left out")

@@ -10,34 +10,26 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from platformdirs import user_config_path, user_data_path
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from livediar.errors import LivediarError
 from livediar.home_settings import MqttSettings, WyomingSettings
 from livediar.meeting_settings import MeetingSettings, TranscriptionSettings
 from livediar.models.catalogue import ModelChoice
+from livediar.setting_types import TABLE, Count, Host, Number, Origin, Secret, UserPath, split_at
 
 _PREFIX = "LIVEDIAR_"
 _CONFIG_VARIABLE = "LIVEDIAR_CONFIG"
+_TOML_ADVICE = 'a line looks like source = "mic:USB", latency = 1.5 or record = true, with plain quotes and spaces'
+_MEANT = {"model": "models", "wyoming.server": "wyoming.upstream"} | dict.fromkeys(
+    ("mqtt.host", "mqtt.port", "mqtt.server", "mqtt.url"), "mqtt.broker"
+)
+"""Natural guesses whose nearest spelling is another setting."""
 
 
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _split_at(separator: str) -> BeforeValidator:
-    """Lets one string stand for a list, as the environment needs."""
-    return BeforeValidator(
-        lambda value: (
-            [part.strip() for part in value.split(separator) if part.strip()] if isinstance(value, str) else value
-        )
-    )
-
-
-def _not_a_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("it should be a number")
-    return value
+def _letters(value: object) -> object:
+    """Messages spell it built-in."""
+    return value.strip().lower().replace("-", "") if isinstance(value, str) else value
 
 
 def _one_word(token: str) -> str:
@@ -46,36 +38,30 @@ def _one_word(token: str) -> str:
     return token
 
 
-Number = Annotated[float, BeforeValidator(_not_a_switch)]
-Count = Annotated[int, BeforeValidator(_not_a_switch)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
-Names = Annotated[tuple[Annotated[str, BeforeValidator(_lower)], ...], _split_at(",")]
-
-
 class Settings(BaseModel):
     """Everything that can be set. docs/settings.md explains each."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = TABLE
 
-    source: Annotated[tuple[str, ...], _split_at(";")] = ("mic",)
+    source: Annotated[tuple[str, ...], split_at(";")] = ("mic",)
     latency: Number = Field(default=1.0, ge=0.5, le=5)
     speakers: Count | None = Field(default=None, ge=1)
-    models: Annotated[ModelChoice, BeforeValidator(_lower)] = ModelChoice.AUTO
+    models: Annotated[ModelChoice, BeforeValidator(_letters)] = ModelChoice.AUTO
     speaker_model: UserPath | None = None
     model_dir: UserPath | None = None
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("livediar"))
 
-    host: str = Field(default="127.0.0.1", min_length=1)
+    host: Host = "127.0.0.1"
     port: Count = Field(default=8765, ge=0, le=65535)
     tls_cert: UserPath | None = None
     tls_key: UserPath | None = None
     plain_text: bool = False
-    allowed_hosts: Names = ()
-    allowed_origins: Names = ()
+    allowed_hosts: Annotated[tuple[Host, ...], split_at(",")] = ()
+    allowed_origins: Annotated[tuple[Origin, ...], split_at(",")] = ()
     max_streams: Count = Field(default=128, ge=1)
     max_clients: Count = Field(default=1000, ge=1)
 
-    token: Annotated[str, AfterValidator(_one_word)] | None = Field(default=None, repr=False)
+    token: Annotated[Secret, AfterValidator(_one_word)] | None = Field(default=None, repr=False)
     token_file: UserPath | None = None
     url: str | None = None
 
@@ -135,15 +121,19 @@ def _from_file(config: Path | None) -> Iterator[_Given]:
     except UnicodeDecodeError:
         raise LivediarError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise LivediarError(f"{path}: it is not valid TOML: {error}") from None
+        raise LivediarError(f"{path}: it is not valid TOML: {error}; {_TOML_ADVICE}") from None
     seen = set()
     for key, value in _flattened(document):
         if key in seen:
             raise LivediarError(f"{path}: {key} is set twice")
         seen.add(key)
-        # A service's working folder is not where its owner wrote the file.
-        is_path = key in _PATH_KEYS and isinstance(value, str)
-        yield key, path.parent / Path(str(value)).expanduser() if is_path else value, str(path)
+        if key not in _PATH_KEYS or not isinstance(value, str):
+            yield key, value, str(path)
+        elif "$" in (expanded := os.path.expandvars(value)):
+            raise LivediarError(f"{path}: {key} = {value!r}: it names a variable that is not set")
+        elif expanded.strip():
+            # A service's working folder is not where its owner wrote the file.
+            yield key, path.parent / Path(expanded).expanduser(), str(path)
 
 
 def _flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
@@ -169,10 +159,12 @@ def _from_flags(flags: Mapping[str, object]) -> Iterator[_Given]:
 
 
 def _unknown(key: str, origin: str) -> str:
-    name = key.rpartition(".")[2]
+    table, _, name = key.rpartition(".")
+    if table and name in _KEYS and key not in _MEANT and not origin.upper().startswith(_PREFIX):
+        return f"{origin}: unknown setting {key!r}; {name} belongs at the top, above the first [table]"
     misplaced = [known for known in _KEYS if known.rpartition(".")[2] == name]
     inside = [known for known in _KEYS if known.startswith(f"{key}.")]
-    guesses = misplaced or inside or get_close_matches(key, _KEYS)
+    guesses = [_MEANT[key]] if key in _MEANT else misplaced or inside or get_close_matches(key, _KEYS)
     return f"{origin}: unknown setting {key!r}" + (f"; did you mean {guesses[0]!r}?" if guesses else "")
 
 

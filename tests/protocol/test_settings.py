@@ -34,7 +34,8 @@ def test_a_flag_beats_the_environment_which_beats_the_file(load, monkeypatch):
         "\ufeff" + CLEAN,
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("latency", "Latency").replace("meetings", "MEETINGS").replace("builtin", "BuiltIn"),
-        CLEAN.replace("keep_days", "keep-days"),
+        CLEAN.replace("keep_days", "keep-days").replace("builtin", "built-in"),
+        'data_dir = ""\nhost = " 127.0.0.1 "\n' + CLEAN,
         CLEAN.replace("= 2", '= "2"').replace("true", '"yes"'),
         CLEAN.replace('["mic:USB"]', '"mic:USB"'),
     ],
@@ -48,7 +49,16 @@ def test_files_as_people_type_them(load, typed):
     [
         ("latncy = 2", "unknown setting 'latncy'; did you mean 'latency'"),
         ("[meeting]\nrecord = true", "did you mean 'meetings.record'"),
-        ("[meetings]\nport = 1", "unknown setting 'meetings.port'; did you mean 'port'"),
+        ("[meetings]\nport = 1", "unknown setting 'meetings.port'; port belongs at the top"),
+        ('[mqtt]\nhost = "pi"', "did you mean 'mqtt.broker'"),
+        ("[meetings]\nkeep_days = true", "meetings.keep_days = True: .* number"),
+        ("[mqtt]\npassword = 1.10", "mqtt.password: .* in quotes"),
+        ("source = mic:USB", 'line 1.*source = "mic:USB"'),
+        ('host = "0.0.0.0:8000"', "host = '0.0.0.0:8000': .* a port"),
+        ('allowed_hosts = ["https://pi.example"]', "allowed_hosts = 'https://pi.example': .* without http://"),
+        ('allowed_origins = ["localhost:3000"]', "allowed_origins = 'localhost:3000': .* scheme"),
+        ('allowed_origins = ["*"]', "allowed_origins = '.': .* one site"),
+        ('data_dir = "$NOWHERE/data"', "data_dir = .*variable that is not set"),
         ("meetings = false", "did you mean 'meetings.enabled'"),
         ("latency = 9", "latency = 9: .* less than or equal to 5"),
         ("latency = nan", "latency = nan: .* finite"),
@@ -82,6 +92,12 @@ def test_a_relative_path_starts_at_the_file(load, tmp_path, monkeypatch):
     monkeypatch.delenv("LIVEDIAR_MODEL_DIR")
     assert load('model_dir = "models"').model_dir == tmp_path / "models"
     assert load('model_dir = "~/models"').model_dir == Path.home() / "models"
+    assert load('model_dir = "$HOME/models"').model_dir == Path.home() / "models"
+
+
+def test_origins_are_spelled_as_a_browser_sends_them(load):
+    typed = 'allowed_origins = ["HTTPS://Wall.example:443/", "http://localhost:8080"]'
+    assert load(typed).allowed_origins == ("https://wall.example", "http://localhost:8080")
 
 
 def test_every_setting_is_documented():

@@ -1,0 +1,61 @@
+"""The kinds of value that settings have, as people type them."""
+
+import re
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict
+
+TABLE = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+_USUAL_PORTS = {"http": 80, "https": 443}
+
+
+def split_at(separator: str) -> BeforeValidator:
+    """Lets one string stand for a list, as the environment needs."""
+    return BeforeValidator(
+        lambda value: (
+            [part.strip() for part in re.split(separator, value) if part.strip()] if isinstance(value, str) else value
+        )
+    )
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+def _quoted(value: object) -> object:
+    """As a number, 1.10 or 1_000 has lost how it was written."""
+    if not isinstance(value, str):
+        raise ValueError("it should be in quotes")
+    return value
+
+
+def _host(text: str) -> str:
+    host = text.strip().lower()
+    if re.fullmatch(r"[\w.-]+", host):
+        return host
+    try:
+        return str(ip_address(host.strip("[]")))
+    except ValueError:
+        raise ValueError("it should be one name or address, without http://, a port or a *") from None
+
+
+def _origin(text: str) -> str:
+    """As a browser sends it."""
+    parts = urlsplit(text.strip().lower())
+    if not (parts.scheme and parts.hostname) or "*" in parts.netloc or parts.path.strip("/"):
+        raise ValueError("it should be one site with its scheme and without a path, such as http://localhost:3000")
+    return f"{parts.scheme}://{parts.netloc.removesuffix(f':{_USUAL_PORTS.get(parts.scheme)}')}"
+
+
+Number = Annotated[float, BeforeValidator(_not_a_switch)]
+Count = Annotated[int, BeforeValidator(_not_a_switch)]
+Secret = Annotated[str, BeforeValidator(_quoted)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+Host = Annotated[str, AfterValidator(_host)]
+Origin = Annotated[str, AfterValidator(_origin)]
