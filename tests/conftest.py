@@ -15,7 +15,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
-TEST_MODELS = os.environ.get("LIVEDIAR_TEST_MODELS")
+TEST_MODELS = os.environ.get("MODELS_FOR_TESTS")
 
 
 def pytest_addoption(parser):
@@ -52,7 +52,7 @@ def _private_data(_private_home, monkeypatch, tmp_path_factory):
 @pytest.fixture(scope="session")
 def pretrained_folder():
     if not TEST_MODELS:
-        pytest.skip("LIVEDIAR_TEST_MODELS does not name a folder with the pretrained models")
+        pytest.skip("MODELS_FOR_TESTS does not name a folder with the pretrained models")
     return Path(TEST_MODELS).absolute()
 
 
