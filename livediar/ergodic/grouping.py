@@ -71,8 +71,7 @@ def group_pieces(speech: Speech, speakers: int, hints: Sequence[Indices], rng: n
             groups = _renumbered(max(merges, key=evidence.of))
         groups = _refined(speech, groups)
         if (gain := evidence.of(groups)) > bar:
-            evidence = Evidence(speech)
-    best, bar = groups, gain + CLEAR_GAIN
+            best, bar = groups, gain + CLEAR_GAIN
     return best
 
 

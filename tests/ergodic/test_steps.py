@@ -4,8 +4,10 @@ import soxr
 
 from livediar.audio import RATE
 from livediar.ergodic.features import listen
+from livediar.ergodic.grouping import group_pieces
 from livediar.ergodic.paper import BANDS, paper_features
 from livediar.ergodic.smoothing import path_turns, smooth
+from livediar.ergodic.speech import Speech
 from livediar.ergodic.tidying import tidy
 from livediar.transcripts.turns import Turn
 
@@ -54,3 +56,9 @@ def test_the_smoother_drops_a_flicker_but_keeps_a_lone_word():
     speech = favoured >= 0
     path = smooth(20 * np.eye(2, dtype=np.float32)[favoured[speech]], speech)
     assert path_turns(path, [(0,), (1,)]) == [Turn("0", 0, 2), Turn("1", 3, 3.28), Turn("0", 4, 5)]
+
+
+def test_the_best_start_wins_and_not_the_last(call):
+    speech = Speech(listen(call[0], 64), 64, np.random.default_rng(0))
+    undivided = np.zeros(len(speech.lengths), np.intp)
+    assert set(group_pieces(speech, 2, [undivided], np.random.default_rng(0))) == {0, 1}
