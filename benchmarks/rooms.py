@@ -53,7 +53,7 @@ async def measure(daemon: LiveDaemon, audio: Samples, options: argparse.Namespac
         await open_socket(daemon.endpoint, "/v1/events", stream=None if everything else names[number % len(names)])
         for number in range(options.subscribers)
     ]
-    pcm = {"rate": RATE, "channels": 1, "encoding": "s16le", "live": "true"}
+    pcm = {"rate": RATE, "channels": 1, "encoding": "s16le", "live": str(not options.not_live)}
     writers = [await open_socket(daemon.endpoint, "/v1/audio", stream=name, **pcm) for name in names]
 
     # Each room is at another point of the conversation, and their steps do not fall together.
@@ -85,6 +85,7 @@ def main() -> None:
     parser.add_argument("--streams", type=int, default=24)
     parser.add_argument("--subscribers", type=int, default=1, help="each follows one stream, if there are enough")
     parser.add_argument("--follow-all", action="store_true", help="every subscriber follows every stream")
+    parser.add_argument("--not-live", action="store_true", help="the senders do not say that their audio is live")
     parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--latency", type=float, default=1.0)
     parser.add_argument("--audio", type=Path, nargs="+", default=[CONVERSATION], help="conversations to play")

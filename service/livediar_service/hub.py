@@ -4,8 +4,9 @@ import asyncio
 import logging
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 from livediar.events import Message, StreamEvent
@@ -80,6 +81,7 @@ class Hub:
         self.dropped_subscribers = 0
         self._recent: deque[Published] = deque(maxlen=limits.REPLAYED_EVENTS)
         self._listeners = Listeners[StreamEvent]()
+        self._by_stream: dict[str | None, set[Subscription]] = {}
 
     @property
     def oldest(self) -> int:
@@ -98,7 +100,7 @@ class Hub:
         published = Published(event.stream, type(event), event.model_dump_json())
         if replayed:
             self._recent.append(published)
-        for subscription in self.subscriptions:
+        for subscription in self._following(event.stream):
             subscription.offer(published)
         self._listeners.tell(event)
 
@@ -118,8 +120,17 @@ class Hub:
     ) -> Iterator[Subscription]:
         subscription = Subscription(stream, kinds)
         self.subscriptions.add(subscription)
+        self._by_stream.setdefault(stream, set()).add(subscription)
         try:
             yield subscription
         finally:
             self.subscriptions.remove(subscription)
+            self._by_stream[stream].remove(subscription)
+            if not self._by_stream[stream]:
+                del self._by_stream[stream]
             self.dropped_subscribers += subscription.overflowed.is_set()
+
+    def _following(self, stream: str | None) -> Iterable[Subscription]:
+        if stream is None:
+            return self.subscriptions
+        return chain(self._by_stream.get(None, ()), self._by_stream.get(stream, ()))

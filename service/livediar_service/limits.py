@@ -17,6 +17,8 @@ ECONOMY_LAG = 0.5
 """Seconds that live audio may wait before the diariser does less work."""
 MAX_LAG = 4.0
 """Seconds that live audio may wait before it is dropped."""
+BURST_SECONDS = 30.0
+"""Live audio that may arrive at once, after the network has held it up."""
 SILENT_SECONDS = 5.0
 STALLED_WRITER_SECONDS = 5.0
 ABANDONED_SECONDS = 3600.0

@@ -145,3 +145,21 @@ def test_paused_audio_is_thrown_away_and_time_stays_true(daemon, mid_turn):
     assert [(gap["time"], gap["seconds"], gap["reason"]) for gap in of_type(events, "gap")] == [(4, 4, "paused")]
     assert not [turn for turn in timeline_of(events).turns() if turn.end > 4 and turn.start < 8]
     assert events[-1]["heard"] == 12
+
+
+def test_a_writer_that_leaves_without_reading_loses_no_audio(daemon, conversation):
+    with daemon.events(stream="hasty") as subscriber:
+        with daemon.audio("hasty") as socket:
+            socket.send(conversation[: 20 * 16000], block=20 * 16000)
+            socket.websocket.send('{"type": "end"}')
+        wait_for(lambda: daemon.status("hasty").get("state") != "listening")
+        assert daemon.status("hasty").get("state") != "disconnected"
+        assert subscriber.until("stream_end")["heard"] == 20
+
+
+def test_live_audio_that_the_network_held_up_is_no_overload(daemon, conversation):
+    with daemon.audio("wireless", live="true") as socket:
+        socket.send(conversation[: 5 * 16000], block=1280)
+        events = socket.end()
+    assert (of_type(events, "gap"), events[-1]["heard"]) == ([], 5)
+    assert not any(status["economy"] for status in of_type(events, "status"))

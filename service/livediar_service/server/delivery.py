@@ -49,9 +49,14 @@ async def deliver(
     """Send until the subscription is finished or overflows, or `receiving` returns because the client has gone."""
 
     async def send() -> None:
-        while (text := await subscription.next()) is not None:
-            await websocket.send_text(text)
-        await websocket.close()
+        with suppress(WebSocketDisconnect):
+            while (text := await subscription.next()) is not None:
+                await websocket.send_text(text)
+            await websocket.close()
+            return
+        # What the client sent before it left is still being taken.
+        while await subscription.next() is not None:
+            pass
 
     async def beat(seconds: float) -> None:
         while True:

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,8 @@ from livediar.audio import RATE, Samples
 
 _STEP = RATE // 2
 """The most audio in one job, so that a recording pushed at full speed does not keep a worker from live streams."""
+_LONGEST_HOLD = 0.6
+"""Seconds that audio waits for the rest of a step. It is more than a step takes to arrive in real time."""
 
 
 @dataclass
@@ -49,7 +52,7 @@ class Backlog:
             self.samples += len(job)
             self._jobs.extend(job[start : start + _STEP] for start in range(0, len(job), _STEP))
         else:
-            self._jobs.append(job)
+            self._append(job)
         if self._is_ready():
             self._filled.set()
 
@@ -58,13 +61,16 @@ class Backlog:
         dropped, self.samples = self.samples, 0
         jobs, self._jobs = self._jobs, deque()
         for job in jobs:
-            if not isinstance(job, np.ndarray):
-                self._jobs.append(job)
-            elif self._jobs and isinstance(last := self._jobs[-1], Skip) and last.reason == reason:
-                last.count += len(job)
-            else:
-                self._jobs.append(Skip(len(job), reason))
+            self._append(Skip(len(job), reason) if isinstance(job, np.ndarray) else job)
         return dropped
+
+    def _append(self, job: Skip | Call) -> None:
+        """Gaps in a row are one. They hold no writer back, so they would otherwise pile up."""
+        last = self._jobs[-1] if self._jobs else None
+        if isinstance(job, Skip) and isinstance(last, Skip) and last.reason == job.reason:
+            last.count += job.count
+        else:
+            self._jobs.append(job)
 
     def abandon(self) -> list[Call]:
         """Empty it, and return the calls that will now never run."""
@@ -77,12 +83,19 @@ class Backlog:
     def _is_ready(self) -> bool:
         return self.samples >= self._least or any(not isinstance(job, np.ndarray) for job in self._jobs)
 
-    async def take(self, least: int) -> Job:
-        """The next job. Audio is held until there are `least` samples, and short blocks come as one: both save CPU."""
+    async def _until_ready(self, least: int) -> None:
         self._least = least
         while not self._is_ready():
             self._filled.clear()
             await self._filled.wait()
+
+    async def take(self, least: int) -> Job:
+        """The next job. Audio is held until there are `least` samples, and short blocks come as one: both save CPU."""
+        await self._until_ready(1)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_HOLD):
+                await self._until_ready(least)
+        self._least = 1
         job = self._jobs.popleft()
         if not isinstance(job, np.ndarray):
             return job
@@ -92,7 +105,6 @@ class Backlog:
             blocks.append(block)
             count += len(block)
         self.samples -= count
-        self._least = 1
         self._taken.set()
         return np.concatenate(blocks)
 

@@ -51,7 +51,7 @@ class Stream:
         self._zeros = 0
         self._withheld = 0
         self._break_reason: str | None = None
-        self._behind_at = 0.0
+        self._behind_at = self._in_time_at = 0.0
         self._audio_listeners = Listeners[Samples]()
         self.runner = Runner(name, shared, self._clock, self.announce)
         self.apply, self.inspect = self.runner.apply, self.runner.inspect
@@ -80,7 +80,7 @@ class Stream:
         self._keep_up()
         self._add(samples)
         self._clock.observe(self._received / RATE, at)
-        self._zeros = 0 if samples.any() else self._zeros + len(samples)
+        self._zeros = 0 if samples[-1] or samples.any() else self._zeros + len(samples)
         if self._zeros > limits.SILENT_SECONDS * RATE:
             self.set_state("silent", "the microphone sends only zeros; check that it is not muted")
         else:
@@ -197,10 +197,13 @@ class Stream:
         """When the CPU is too slow, do less work first and drop audio last."""
         runner, now = self.runner, time.monotonic()
         lag = runner.backlog.seconds
-        if lag > limits.ECONOMY_LAG:
+        if lag <= limits.ECONOMY_LAG:
+            self._in_time_at = now
+        # Audio that the network held up comes all at once. Only a lag that lasts is the CPU's.
+        if is_behind := now - self._in_time_at > limits.ECONOMY_LAG:
             self._behind_at = now
-        economy = lag > limits.ECONOMY_LAG or (runner.economy and now - self._behind_at < _ECONOMY_HOLD)
-        if lag > limits.MAX_LAG:
+        economy = is_behind or (runner.economy and now - self._behind_at < _ECONOMY_HOLD)
+        if lag > (limits.MAX_LAG if is_behind else limits.BURST_SECONDS):
             self.dropped += runner.backlog.drop_audio("overload")
         if economy != runner.economy:
             runner.economy = economy
