@@ -142,6 +142,7 @@ def time_writing(data_dir: Path) -> None:
             at = next(seconds)
             began = SpeakerStart(time=at, heard=at, speaker=f"S{at % 4}", confidence=1)
             clerk.take([began, SpeakerEnd(time=at + 0.9, heard=at + 1, speaker=began.speaker, confidence=1)], at + 1)
+            clerk.logged.result()
 
         log.settle()
         report("an event's wait for its commit", turn, 3000)

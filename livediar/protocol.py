@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from livediar.errors import LivediarError
+from livediar.errors import LivediarError, first_fault
 from livediar.events import Event, Message, StreamEvent
 from livediar.home_events import Asked
 from livediar.meeting_events import MeetingEnd, MeetingStart, Said
@@ -130,12 +130,6 @@ def parse_writer_message(text: str | bytes) -> WriterMessage:
     except ValidationError as invalid:
         raise LivediarError(f"malformed message: {first_fault(invalid)}") from None
     return message
-
-
-def first_fault(invalid: ValidationError) -> str:
-    """One line that says what is wrong with a message or request."""
-    error = invalid.errors()[0]
-    return ": ".join([*map(str, error["loc"][-1:]), error["msg"]])[:300]
 
 
 def json_schema() -> dict[str, Any]:

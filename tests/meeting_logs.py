@@ -44,6 +44,7 @@ class Room:
     def take(self, *events, heard=0, samples=None):
         self.heard = max([self.heard, heard, *(event.heard for event in events)])
         self.sent += self.clerk.take(events, self.heard, samples)
+        self.clerk.logged.result()
 
     def talk(self, speaker, since, until, name=None, person=None):
         self.take(start(speaker, since, name, person), end(speaker, until))

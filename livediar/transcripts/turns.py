@@ -31,6 +31,15 @@ def joined(turns: Iterable[Turn], pause: float = 0.0) -> list[Turn]:
     return result
 
 
+def inside(turns: Iterable[Turn], start: float, end: float) -> list[Turn]:
+    """The parts of the turns that lie within the span."""
+    return [
+        Turn(turn.speaker, max(turn.start, start), min(turn.end, end))
+        for turn in turns
+        if min(turn.end, end) > max(turn.start, start)
+    ]
+
+
 def outside(turns: Iterable[Turn], start: float, end: float) -> Iterator[Turn]:
     """The parts of the turns that are left when the span is cut out."""
     for turn in turns:

@@ -50,6 +50,7 @@ def test_the_token_works_in_the_address_and_stays_out_of_the_log(daemon):
     assert handshake(daemon, "/v1/events", {}, token=token) == 101
     assert handshake(daemon, "/v1/events", {"Origin": "null"}, token=token) == 403
     assert token not in daemon.log()
+    assert daemon.log().count("the origin 'null' is not in allowed_origins") == 1
 
 
 def test_the_stored_token_is_not_offered_to_another_machine(daemon):

@@ -5,20 +5,12 @@ from datetime import datetime
 
 import pytest
 
+from daemons import timeline_of
 from livediar.audio import RATE
 from livediar.audio.decode import read_audio
 from livediar.errors import LivediarError
-from livediar.protocol import parse_server_message
-from livediar.transcripts.timeline import Timeline
 from livediar.transcripts.turns import Turn, outside
 from meeting_logs import Room
-
-
-def timeline_of(events):
-    timeline = Timeline()
-    for event in events:
-        timeline.apply(parse_server_message(json.dumps(event)))
-    return timeline
 
 
 def logged(detail):

@@ -3,6 +3,7 @@
 import resource
 import sqlite3
 import threading
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -95,6 +96,21 @@ def test_events_go_on_the_trouble_shows_and_the_log_catches_up(make_room, troubl
         assert "cannot write the meeting log" in wait_for(lambda: room.log.problem)
     wait_for(lambda: room.log.problem is None)
     assert room.turns() == [("S1", 0, 20), *(("S2", second, second + 0.5) for second in range(21, 60))]
+
+
+def test_a_busy_cpu_is_not_taken_for_a_slow_disk(room, monkeypatch):
+    add_turns, written = changes.add_turns, []
+
+    def starved(*arguments):
+        until = time.monotonic() + 0.2
+        while time.monotonic() < until:  # Keeps the interpreter's lock, as a diariser would.
+            pass
+        written.append(add_turns(*arguments))
+
+    room.log.settle()
+    monkeypatch.setattr(changes, "add_turns", starved)
+    room.talk("S1", 0, 20)
+    assert written
 
 
 @pytest.mark.parametrize("ends_meanwhile", [False, True])

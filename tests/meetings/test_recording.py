@@ -2,6 +2,7 @@
 
 import shutil
 import stat
+import subprocess
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import soundfile
 from livediar.audio import RATE
 from livediar.audio.decode import read_audio
 from livediar.events import Gap
+from livediar_service.store.archive import Archive
 from livediar_service.store.opus import rewritten
 from meeting_logs import end, start
 
@@ -73,6 +75,18 @@ def test_a_file_cut_off_by_a_crash_plays_and_can_be_erased_from(make_room, tmp_p
     cut.write_bytes(cut.read_bytes()[:-100])
     rewritten(cut, silence=(1, 2)).close()
     assert seconds_in(cut)[:4] == [0, None, 2, 3]
+
+
+def test_half_a_page_is_taken_off_when_a_cut_meeting_is_closed(make_room, tmp_path):
+    room = make_room(record=True)
+    meeting = room.log.start(None, None)
+    play(room, 8)
+    room.log.settle()
+    subprocess.run(["cp", "-R", room.archive.folder.data, tmp_path / "crashed"], check=True)
+    crashed = Archive(tmp_path / "crashed")
+    (cut := crashed.folder.audio(meeting)).write_bytes(cut.read_bytes()[:-100])
+    crashed.recover()
+    assert seconds_in(cut)[:4] == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("record", [False, True])

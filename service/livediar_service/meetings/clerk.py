@@ -21,6 +21,7 @@ from livediar_service.meetings.soundtrack import Soundtrack
 from livediar_service.store import changes
 from livediar_service.store.changes import ANONYMOUS, Change, Identity, to_meeting
 from livediar_service.store.meeting import Meeting
+from livediar_service.store.tickets import NO_WAIT
 from livediar_service.store.writer import Writer
 
 SUSTAINED = 10.0
@@ -55,6 +56,8 @@ class Clerk:
     ) -> None:
         self.run = run
         self.is_closed = False
+        self.logged = NO_WAIT
+        """The ticket for all that has been taken. No subscriber may hear of it before this is done."""
         self._settings, self._writer, self._steps, self._soundtrack = settings, writer, steps, soundtrack
         self._lock = Lock()
         self._heard = 0.0
@@ -78,7 +81,7 @@ class Clerk:
         return self._heard - current.begin if current and current.id == meeting else None
 
     def take(self, events: Sequence[StreamEvent], heard: float, samples: Samples | None = None) -> list[StreamEvent]:
-        """Log what the diariser decided. Returns the events to publish, with the meetings' own among them."""
+        """Log what the diariser decided. Returns the events to publish once `logged`, the meetings' own among them."""
         if not self._settings.enabled:
             return list(events)
         with self._step() as outgoing:
@@ -139,16 +142,16 @@ class Clerk:
 
     @contextmanager
     def _step(self) -> Iterator[list[StreamEvent]]:
-        """Gives the list of events to send, and lets them go only when the changes behind them are committed."""
+        """Gives the list of events to send, and submits the changes behind them together."""
         with self._lock:
             self._changes, self._outgoing = [], []
             yield self._outgoing
-            ticket = self._changes and self._writer.submit(*self._changes)
-        if ticket:
-            self._writer.wait(ticket)
+            if self._changes:
+                self.logged = self._writer.submit(*self._changes)
 
     def _publish(self, events: list[StreamEvent]) -> None:
         if events:
+            self.logged.result()
             self.run.publish(events)
 
     def _apply(self, event: StreamEvent) -> None:
@@ -260,7 +263,7 @@ class Clerk:
             self._changes.append(to_meeting(sitting.id, Meeting.update, state="closed", length=sitting.offset(end)))
             self._outgoing.append(MeetingEnd(time=end, heard=self._heard, meeting=sitting.id, reason=reason))
         else:
-            self._changes.append(to_meeting(sitting.id, Meeting.delete))
+            self._changes.append(to_meeting(sitting.id, changes.drop, self._writer.folder))
             self._revisable.remove(sitting)
 
     def _read_wall_clock(self, sitting: Sitting) -> float:

@@ -18,7 +18,7 @@ from livediar_service.meetings.clock import StepWatch
 from livediar_service.meetings.scribe import Scribe
 from livediar_service.meetings.soundtrack import Soundtrack
 from livediar_service.store.archive import Archive
-from livediar_service.store.changes import close_cut_meetings, shift_clock
+from livediar_service.store.changes import shift_clock
 from livediar_service.store.requests import Edit, Erase
 from livediar_service.store.writer import Writer
 
@@ -35,11 +35,11 @@ class MeetingLog:
         folder = self.archive.folder
         self._writer = Writer(folder)
         if settings.enabled or folder.database.exists():
-            self._writer.submit(partial(close_cut_meetings, folder))
+            self._writer.submit(self.archive.close_cut)
         self._id = secrets.token_hex(6)
         self._run_numbers = count()
         self._steps = StepWatch(self._shift_clock)
-        self.scribe = Scribe(recogniser, self._writer, folder) if recogniser else None
+        self.scribe = Scribe(recogniser, self._writer) if recogniser else None
         self._clerks: dict[str, Clerk] = {}
         self._retention_problem: str | None = None
         self._closing = Event()
@@ -118,8 +118,8 @@ class MeetingLog:
 
     def settle(self) -> None:
         """Wait until what has been taken so far is on disk, unless the disk is in trouble."""
-        self.archive.recordings.settle()
         self._writer.settle()
+        self.archive.recordings.settle()
 
     def close(self) -> None:
         self._closing.set()
@@ -128,8 +128,8 @@ class MeetingLog:
             clerk.close()
         if self.scribe:
             self.scribe.close()
-        self.archive.recordings.close()
         self._writer.close()
+        self.archive.recordings.close()
 
     def _running(self) -> list[Clerk]:
         return [clerk for clerk in list(self._clerks.values()) if not clerk.is_closed]

@@ -12,8 +12,8 @@ from livediar.transcription.passages import Passage
 from livediar.transcription.whisper import Recogniser
 from livediar.transcripts.words import Word
 from livediar_service.meetings.sitting import Sitting
-from livediar_service.store.changes import to_meeting
-from livediar_service.store.database import Folder
+from livediar_service.store.database import Database
+from livediar_service.store.meeting import Meeting
 from livediar_service.store.words import add_words
 from livediar_service.store.writer import Writer
 
@@ -26,10 +26,10 @@ logger = logging.getLogger(__name__)
 
 
 class Scribe:
-    def __init__(self, recogniser: Recogniser, writer: Writer, folder: Folder) -> None:
+    def __init__(self, recogniser: Recogniser, writer: Writer) -> None:
         self.problem: str | None = None
         self.recogniser = RecogniserProcess(recogniser)
-        self._writer, self._folder = writer, folder
+        self._writer = writer
         self._queue: SimpleQueue[tuple[Sitting, Passage, Tell] | None] = SimpleQueue()
         self._waiting = 0
         self._lock = Lock()
@@ -61,14 +61,24 @@ class Scribe:
         self._recognise(None)
         while (job := self._queue.get()) and not self._is_abandoned:
             sitting, passage, tell = job
-            if words := self._recognise(passage):
-                own = [Word(word.start - sitting.begin, word.end - sitting.begin, word.text) for word in words]
-                change = to_meeting(sitting.id, add_words, self._folder.words(sitting.id), own)
-                self._writer.wait(self._writer.submit(change))
-                tell(words)
+            if (words := self._recognise(passage)) and (kept := self._file(sitting, words)):
+                tell(kept)
             with self._lock:
                 self._waiting -= len(passage.samples)
         self.recogniser.close()
+
+    def _file(self, sitting: Sitting, words: list[Word]) -> list[Word]:
+        """Returns the words to tell: not those that the user has erased or deleted while they waited."""
+        own = {Word(word.start - sitting.begin, word.end - sitting.begin, word.text): word for word in words}
+        kept = list(own)  # All, if the disk does not answer in time.
+
+        def add(db: Database) -> None:
+            nonlocal kept
+            meeting = Meeting.find(db, sitting.id)
+            kept = add_words(meeting, self._writer.folder.words(sitting.id), own) if meeting else []
+
+        self._writer.submit(add).result()
+        return [own[word] for word in kept]
 
     def _recognise(self, passage: Passage | None) -> list[Word]:
         try:

@@ -11,12 +11,11 @@ from livediar.meeting_events import Said
 from livediar.transcription.passages import next_passage
 from livediar.transcripts.timeline import Timeline
 from livediar.transcripts.transcript import Transcript
-from livediar.transcripts.turns import Turn
+from livediar.transcripts.turns import Turn, inside
 from livediar.transcripts.words import Word
 from livediar_service.meetings.scribe import Scribe
 from livediar_service.meetings.sitting import Sitting
 from livediar_service.store.changes import Identity
-from livediar_service.store.meeting import inside
 from livediar_service.store.recordings import Recordings
 
 TAPE_SECONDS = 45

@@ -13,8 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route, WebSocketRoute
 
-from livediar.errors import LivediarError
-from livediar.protocol import first_fault
+from livediar.errors import LivediarError, first_fault
 from livediar.settings import Settings
 from livediar_service import limits
 from livediar_service.scopes import Scope
@@ -27,7 +26,7 @@ _USER_ERRORS = (HTTPException, LivediarError, ValidationError, JSONDecodeError, 
 class Application:
     def __init__(self, settings: Settings, tokens: Tokens) -> None:
         self.door = Door(tokens, settings.max_clients)
-        origins = [origin.rstrip("/") for origin in settings.allowed_origins]
+        origins = settings.allowed_origins
         self.asgi = Starlette(
             middleware=[
                 Middleware(SiteGuard, settings=settings),

@@ -12,9 +12,9 @@ from starlette.websockets import WebSocket
 
 from livediar.audio import Samples
 from livediar.audio.convert import Encoding, PcmDecoder
-from livediar.errors import LivediarError
+from livediar.errors import LivediarError, first_fault
 from livediar.events import StreamEvent
-from livediar.protocol import End, Error, Interruption, Status, StreamEnd, first_fault, parse_writer_message
+from livediar.protocol import End, Error, Interruption, Status, StreamEnd, parse_writer_message
 from livediar_service import limits
 from livediar_service.daemon import Daemon
 from livediar_service.hub import Subscription
@@ -64,6 +64,7 @@ async def _take_audio(daemon: Daemon, websocket: WebSocket) -> None:
             await until_first(
                 deliver(websocket, subscription, writer.receive(), lambda: [writer.status()], query.heartbeat),
                 writer.replaced(),
+                *([writer.watch_for_stall()] if query.live else []),
             )
         finally:
             stop_telling()
@@ -106,6 +107,7 @@ class _Writer:
         self._decoder, self._live, self._may_listen = decoder, live, may_listen
         self._rate = limits.CommandRate()
         self._refusing_audio = False
+        self._arrived = time.monotonic()
         self._hold = stream.writer = Hold()
         if live:
             stream.set_state("starting")
@@ -128,20 +130,19 @@ class _Writer:
         await self._hold.replaced.wait()
         raise RefusedError(Error(code="busy", message="this connection stalled, and another has taken its stream"))
 
-    async def receive(self) -> None:
-        """Until the client has gone."""
+    async def watch_for_stall(self) -> None:
+        """A timeout on each message would cost more than taking the message does."""
         while True:
-            try:
-                async with asyncio.timeout(limits.STALLED_WRITER_SECONDS if self._live else None):
-                    message = await self._websocket.receive()
-            except TimeoutError:
-                self._hold.is_silent = True
+            if (waited := time.monotonic() - self._arrived) >= limits.STALLED_WRITER_SECONDS:
+                self._hold.is_silent, waited = True, 0
                 if self._stream.state in ("starting", "listening", "silent"):
                     self._stream.take_interruption(Interruption(reason="stalled", detail="no audio is arriving"))
-                continue
-            self._hold.is_silent = False
-            if message["type"] == "websocket.disconnect":
-                return
+            await asyncio.sleep(limits.STALLED_WRITER_SECONDS - waited)
+
+    async def receive(self) -> None:
+        """Until the client has gone."""
+        while (message := await self._websocket.receive())["type"] != "websocket.disconnect":
+            self._arrived, self._hold.is_silent = time.monotonic(), False
             if (data := message.get("bytes")) is not None:
                 await self._take_pcm(data)
             else:
@@ -159,11 +160,11 @@ class _Writer:
         if len(data) > limits.MESSAGE_BYTES:
             message = f"a message of {len(data)} bytes is over the limit of {limits.MESSAGE_BYTES}; send it in pieces"
             raise RefusedError(Error(code="limit", message=message), status.WS_1009_MESSAGE_TOO_BIG)
-        arrived = time.monotonic()
         for start in range(0, len(data), _SLICE_BYTES):
             piece = data[start : start + _SLICE_BYTES]
+            captured = self._arrived - self._decoder.seconds(len(data) - start - len(piece))
             try:
-                self._add(self._decoder.push(piece), arrived - self._decoder.seconds(len(data) - start - len(piece)))
+                self._add(self._decoder.push(piece), captured)
                 self._refusing_audio = False
             except LivediarError as error:
                 self._stream.lose(self._decoder.seconds(len(piece)), "bad_audio")

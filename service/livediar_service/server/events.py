@@ -6,7 +6,8 @@ from functools import partial
 from pydantic import BaseModel, ValidationError
 from starlette.websockets import WebSocket
 
-from livediar.protocol import Error, Hello, Missed, Status, first_fault
+from livediar.errors import first_fault
+from livediar.protocol import Error, Hello, Missed, Status
 from livediar_service.daemon import Daemon
 from livediar_service.hub import Subscription
 from livediar_service.limits import CommandRate
@@ -30,7 +31,8 @@ async def _subscribe(daemon: Daemon, websocket: WebSocket) -> None:
         raise RefusedError(Error(code="bad_request", message=first_fault(invalid))) from None
 
     def statuses() -> list[Status]:
-        return [stream.status() for name, stream in daemon.streams.items() if query.stream in (None, name)]
+        names = daemon.streams if query.stream is None else [query.stream]
+        return [daemon.streams[name].status() for name in names if name in daemon.streams]
 
     # Nothing is awaited from here to the end of the replay, so no event falls between them or comes twice.
     with daemon.hub.subscribe(query.stream) as subscription:

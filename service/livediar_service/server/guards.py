@@ -1,5 +1,6 @@
 """Who may come in: the Host and Origin checks on everything, then a token and the limits on each route."""
 
+import logging
 import socket
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -14,6 +15,10 @@ from livediar.settings import Settings
 from livediar_service.limits import CommandRate
 from livediar_service.scopes import Scope
 from livediar_service.tokens import Tokens
+
+logger = logging.getLogger(__name__)
+
+_MOST_LOGGED_REFUSALS = 20
 
 
 def machine_names() -> list[str]:
@@ -33,18 +38,26 @@ class SiteGuard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._on_network = not is_loopback(settings.host)
-        self._names = {settings.host.lower(), *settings.allowed_hosts, *(machine_names() if self._on_network else ())}
-        self._origins = {origin.rstrip("/") for origin in settings.allowed_origins}
+        self._names = {settings.host, *settings.allowed_hosts, *(machine_names() if self._on_network else ())}
+        self._origins = settings.allowed_origins
+        self._logged: set[str] = set()
 
     async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
         headers = HTTPConnection(connection).headers
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         answer = self._app
         if not self.is_own(host):
-            answer = refusal(403, f"the host {host[:100]!r} is not in allowed_hosts")
+            answer = self._refuse(f"the host {host[:100]!r} is not in allowed_hosts")
         elif origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}", *self._origins):
-            answer = refusal(403, f"the origin {origin[:100]!r} is not in allowed_origins")
+            answer = self._refuse(f"the origin {origin[:100]!r} is not in allowed_origins")
         await answer(connection, receive, send)
+
+    def _refuse(self, reason: str) -> JSONResponse:
+        """A browser hides why a websocket was refused, so the log says it, once."""
+        if reason not in self._logged and len(self._logged) < _MOST_LOGGED_REFUSALS:
+            self._logged.add(reason)
+            logger.warning("refused a request: %s", reason)
+        return refusal(403, reason)
 
     def is_own(self, host: str) -> bool:
         try:

@@ -125,7 +125,12 @@ class Archive:
         with self._opened() as db:
             if db.execute("SELECT 1 FROM meetings WHERE state IN ('forming', 'open')").fetchone():
                 with transaction(db):
-                    close_cut_meetings(self.folder, db)
+                    self.close_cut(db)
+                self.recordings.settle()
+
+    def close_cut(self, db: Database) -> None:
+        for meeting in close_cut_meetings(self.folder, db):
+            self.recordings.mend(meeting)
 
     @contextmanager
     def _opened(self) -> Iterator[Database]:

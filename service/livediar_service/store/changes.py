@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from livediar.transcripts.turns import Turn, joined, outside
+from livediar.transcripts.turns import Turn, inside, joined, outside
 from livediar_service.store.database import Database, Folder
-from livediar_service.store.meeting import Meeting, Span, inside, without
+from livediar_service.store.meeting import Meeting, Span, without
 
 Change = Callable[[Database], object]
 Identity = tuple[str | None, str | None]
@@ -30,6 +30,12 @@ def add_meeting(meeting: str, stream: str, run: str, started: float, db: Databas
         "INSERT INTO meetings (id, stream, run, started, state) VALUES (?, ?, ?, ?, 'forming')",
         (meeting, stream, run, started),
     )
+
+
+def drop(meeting: Meeting, folder: Folder) -> None:
+    """Talk that came to no meeting. It may have been transcribed already."""
+    meeting.delete()
+    folder.words(meeting.id).unlink(missing_ok=True)
 
 
 def add_turns(meeting: Meeting, turns: Sequence[Turn], identities: Mapping[str, Identity]) -> None:
@@ -93,12 +99,13 @@ def shift_clock(runs_prefix: str, seconds: float, db: Database) -> None:
     db.execute("UPDATE meetings SET started = started + ? WHERE run GLOB ?", (seconds, f"{runs_prefix}*"))
 
 
-def close_cut_meetings(folder: Folder, db: Database) -> None:
-    """After a crash. Talk that had not yet lasted long enough to open a meeting is kept too: it might have gone on."""
+def close_cut_meetings(folder: Folder, db: Database) -> list[str]:
+    """After a crash; returns their ids. Talk that had not yet opened a meeting is kept too: it might have gone on."""
     empty = "DELETE FROM meetings WHERE state = 'forming' AND NOT EXISTS (SELECT 1 FROM turns WHERE meeting = key)"
     for (meeting,) in db.execute(f"{empty} RETURNING id").fetchall():
         folder.remove_files(meeting)
-    db.execute(
+    cut = db.execute(
         "UPDATE meetings SET state = 'cut', length = coalesce((SELECT max(end) FROM turns WHERE meeting = key), 0)"
-        " WHERE state IN ('forming', 'open')"
+        " WHERE state IN ('forming', 'open') RETURNING id"
     )
+    return [meeting for (meeting,) in cut]

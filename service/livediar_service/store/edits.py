@@ -5,9 +5,9 @@ from itertools import count
 
 from livediar.errors import LivediarError
 from livediar.transcripts.transcript import one_line
-from livediar.transcripts.turns import Turn, outside
+from livediar.transcripts.turns import Turn, inside, outside
 from livediar_service.store.database import folded
-from livediar_service.store.meeting import Meeting, Speaker, inside, milliseconds
+from livediar_service.store.meeting import Meeting, Speaker, milliseconds
 from livediar_service.store.requests import Edit, Erase, Give, Merge, Rename, Title
 
 

@@ -25,15 +25,6 @@ def milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
 
 
-def inside(turns: Iterable[Turn], start: float, end: float) -> list[Turn]:
-    """The parts of the turns that lie within the span."""
-    return [
-        Turn(turn.speaker, max(turn.start, start), min(turn.end, end))
-        for turn in turns
-        if min(turn.end, end) > max(turn.start, start)
-    ]
-
-
 def without(turns: Iterable[Turn], spans: Iterable[Span]) -> Iterable[Turn]:
     for start, end in spans:
         turns = outside(turns, start, end)

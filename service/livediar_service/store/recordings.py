@@ -37,6 +37,10 @@ class Recordings:
         """Close the file, and cut off what it holds after `until`."""
         self._in_background(self._finish, meeting, until)
 
+    def mend(self, meeting: str) -> None:
+        """A power cut or a full disk may have left half a page at the end, which strict readers refuse."""
+        self._in_background(self._silence, meeting, 0, 0)
+
     def silence(self, meeting: str, start: float, end: float) -> None:
         self._thread.submit(self._silence, meeting, start, end).result()
 

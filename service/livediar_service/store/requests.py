@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from livediar.errors import LivediarError
+from livediar.errors import LivediarError, first_fault
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 Name = Annotated[Text, StringConstraints(min_length=1)]
@@ -112,6 +112,4 @@ def checked(kind: type[T] | TypeAdapter[T], data: bytes | dict[str, Any]) -> T:
     try:
         return adapter.validate_json(data or b"{}") if isinstance(data, bytes) else adapter.validate_python(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"{part}: " for part in first["loc"][-1:])
-        raise LivediarError(where + first["msg"].removeprefix("Value error, ")) from None
+        raise LivediarError(first_fault(error)) from None

@@ -26,17 +26,15 @@ def read_words(path: Path) -> list[Word]:
     return words
 
 
-def add_words(meeting: Meeting, path: Path, words: Iterable[Word]) -> None:
-    """Leaves out those in erased spans."""
+def add_words(meeting: Meeting, path: Path, words: Iterable[Word]) -> list[Word]:
+    """Returns those that were kept, which leaves out any in erased spans."""
     erased = [(start / 1000, end / 1000) for start, end in meeting.edited_spans(only_erased=True)]
-    kept = [
-        [round(word.start, 3), round(word.end, 3), word.text]
-        for word in words
-        if not any(word.start < end and word.end > start for start, end in erased)
-    ]
+    kept = [word for word in words if not any(word.start < end and word.end > start for start, end in erased)]
+    rows = [[round(word.start, 3), round(word.end, 3), word.text] for word in kept]
     path.touch(mode=0o600)
     with path.open("a", encoding="utf-8") as file:
-        file.write("\n" + json.dumps(kept, ensure_ascii=False, separators=(",", ":")))
+        file.write("\n" + json.dumps(rows, ensure_ascii=False, separators=(",", ":")))
+    return kept
 
 
 def drop_erased_words(meeting: Meeting, path: Path) -> None:

@@ -12,9 +12,8 @@ from time import monotonic
 from livediar.errors import LivediarError
 from livediar_service.store.changes import Change
 from livediar_service.store.database import Database, Folder, connect, transaction
+from livediar_service.store.tickets import NO_WAIT, PATIENCE, Ticket, Tickets
 
-PATIENCE = 0.035
-"""Seconds that an event waits for its commit. With the time it takes to wake up, that keeps it under 50 ms."""
 SLOW = 3.0
 """Seconds of lag that are reported as a problem."""
 RETRY = 0.5
@@ -33,7 +32,8 @@ class _Batch:
 
 class Writer:
     def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+        self.folder = folder
+        self._tickets = Tickets()
         self._db: Database | None = None
         self._queue: deque[_Batch] = deque()
         self._submitted = self._committed = 0
@@ -49,34 +49,30 @@ class Writer:
             cause = self._failure or ("the disk is slow" if self._lag() > SLOW else None)
             full = len(self._queue) >= LONGEST_BACKLOG
         fate = "new turns are being lost" if full else "turns wait in memory until it is mended"
-        return cause and f"cannot write the meeting log {self._folder.database}: {cause}; {fate}"
+        return cause and f"cannot write the meeting log {self.folder.database}: {cause}; {fate}"
 
-    def submit(self, *changes: Change) -> int:
-        """Queue changes that are committed together. The result is the ticket to `wait` for."""
+    def submit(self, *changes: Change) -> Ticket:
+        """Queue changes that are committed together."""
         with self._changed:
-            if len(self._queue) < LONGEST_BACKLOG:
-                self._queue.append(_Batch(changes))
-                self._submitted += 1
-                self._changed.notify_all()
-            return self._submitted
-
-    def wait(self, ticket: int) -> None:
-        """Return once it is committed or `PATIENCE` is up, and at once if the disk is known to be in trouble."""
-        with self._changed:
-            if self._lag() < PATIENCE:
-                self._changed.wait_for(lambda: self._committed >= ticket or self._failure, PATIENCE)
+            if len(self._queue) >= LONGEST_BACKLOG:
+                return NO_WAIT
+            self._queue.append(_Batch(changes))
+            self._submitted += 1
+            self._changed.notify_all()
+            return self._tickets.issue(self._submitted)
 
     def settle(self, timeout: float = SLOW) -> None:
         """Give all that was submitted so far the time to be committed."""
         with self._changed:
-            ticket = self._submitted
-            self._changed.wait_for(lambda: self._committed >= ticket or self._failure, timeout)
+            last = self._submitted
+            self._changed.wait_for(lambda: self._committed >= last or self._failure, timeout)
 
     def close(self, timeout: float = 10.0) -> None:
         with self._changed:
             self._closing.set()
             self._changed.notify_all()
         self._thread.join(timeout)
+        self._tickets.close()
         if self._queue:
             logger.error("the last turns could not be logged: %s", self._failure or "the disk is slow")
 
@@ -89,10 +85,13 @@ class Writer:
             failure = self._commit(batches)
             with self._changed:
                 self._failure = failure
-                if not failure:
+                if failure:
+                    self._tickets.give_up()
+                else:
                     for _ in batches:
                         self._queue.popleft()
                     self._committed += len(batches)
+                    self._tickets.committed(self._committed, has_caught_up=self._lag() < PATIENCE)
                 self._changed.notify_all()
             if failure and last_try:
                 break
@@ -109,7 +108,8 @@ class Writer:
     def _commit(self, batches: list[_Batch]) -> str | None:
         """The result is what went wrong with the disk."""
         try:
-            self._db = self._db or connect(self._folder, timeout=SLOW)
+            self._db = self._db or connect(self.folder, timeout=SLOW)
+            self._db.set_trace_callback(self._tickets.note_statement)
             with transaction(self._db):
                 for batch in batches:
                     _apply(self._db, batch)

@@ -86,7 +86,7 @@ class Runner:
 
     async def _run(self) -> None:
         try:
-            while (job := await self.backlog.take(self._diarizer.wanted if self.is_live else 1)) is not self._last_job:
+            while (job := await self.backlog.take(self._diarizer.wanted)) is not self._last_job:
                 await self._do(job)
                 if self.models is not self._shared.models and self._nothing_is_going_on():
                     await self._change_over()
@@ -120,15 +120,17 @@ class Runner:
         self.busy_since = time.monotonic()
         try:
             events = await self._loop.run_in_executor(self._shared.workers, function)
+            # No subscriber may know more than the log does.
+            if events and not (logged := self._clerk.logged).done():
+                await asyncio.wrap_future(logged)
         finally:
             self.busy_since = None
         self.heard = self._diarizer.heard
         self.publish(events)
 
     def _act(self, action: Action, samples: Samples | None = None) -> Sequence[StreamEvent]:
-        """On a worker. The log takes the events first, so that no subscriber knows more than it does."""
-        with self._shared.cores:
-            events = action(self._diarizer)
+        """On a worker."""
+        events = action(self._diarizer)
         return self._clerk.take(events, self._diarizer.heard, samples)
 
     def _nothing_is_going_on(self) -> bool:

@@ -3,15 +3,12 @@
 import os
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from threading import Semaphore
 
 from livediar.models.listener import Models
 from livediar.people.roster import Roster
 from livediar.settings import Settings
 from livediar_service.hub import Hub
 from livediar_service.meetings.log import MeetingLog
-
-_WORKERS = 8 + (os.cpu_count() or 1)
 
 
 @dataclass
@@ -23,7 +20,5 @@ class Shared:
     """The best that has been loaded. A stream changes over to it when nothing is going on."""
     rosters: dict[str, Roster] = field(default_factory=dict)
     """The enrolled people, by the fingerprint of each speaker model in use."""
-    workers: Executor = field(default_factory=lambda: ThreadPoolExecutor(_WORKERS, "diarizer"))
-    cores: Semaphore = field(default_factory=lambda: Semaphore(os.cpu_count() or 1))
-    """Held while diarising. The other workers are waiting for the log's disk."""
+    workers: Executor = field(default_factory=lambda: ThreadPoolExecutor(os.cpu_count() or 1, "diarizer"))
     problems: dict[str, str] = field(default_factory=dict)
