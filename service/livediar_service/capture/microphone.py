@@ -35,16 +35,6 @@ class NoPortAudioError(LivediarError):
     """Waiting will not mend this."""
 
 
-def input_devices() -> list[str]:
-    """The names of the microphones that are present now."""
-    try:
-        listing = subprocess.run([*_COMMAND, "list"], capture_output=True, timeout=_OPEN_SECONDS, check=False)
-    except subprocess.TimeoutExpired:
-        raise LivediarError("the sound system does not answer") from None
-    devices: list[str] = _answer(listing.stdout)["devices"]
-    return devices
-
-
 async def listen(device: str | None) -> AsyncGenerator[Block | Interruption, None]:
     """Yield blocks, and an `Interruption` wherever audio is missing. Closing the generator releases the microphone."""
     retry, patience = _FIRST_RETRY, FIRST_ZEROS
@@ -81,7 +71,7 @@ async def listen(device: str | None) -> AsyncGenerator[Block | Interruption, Non
 async def _recording(device: str | None) -> AsyncIterator[tuple[asyncio.StreamReader, PcmDecoder]]:
     # ALSA prints dozens of lines about devices that nobody asked for.
     process = await asyncio.create_subprocess_exec(
-        *_COMMAND, "record", device or "", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        *_COMMAND, device or "", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
     assert process.stdout
     try:

@@ -85,7 +85,7 @@ def _record(sounddevice: Any, wanted: str) -> None:
         sys.stdout.buffer.flush()
 
 
-def main(command: str, wanted: str = "") -> None:
+def main(wanted: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         import sounddevice
@@ -94,9 +94,6 @@ def main(command: str, wanted: str = "") -> None:
         return
     except Exception as error:
         _say(error=f"PortAudio cannot start: {error}")
-        return
-    if command == "list":
-        _say(devices=[device["name"] for device in sounddevice.query_devices() if device["max_input_channels"]])
         return
     try:
         _record(sounddevice, wanted)

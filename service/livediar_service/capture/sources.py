@@ -51,6 +51,8 @@ def _parse(spec: str, speed: float) -> Source:
     if rest == "-":
         return Source(name, "stdin")
     path = Path(rest).expanduser()
+    if not path.exists():
+        raise LivediarError(f"{path}: No such file; a source is mic, mic:NAME, a file, - or none")
     if not path.is_fifo():
         from livediar.audio.decode import audio_seconds
 
