@@ -3,7 +3,8 @@
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,14 @@ _PEAK = 0.5
 _TELLS_LANGUAGE = 4.0  # Seconds. A shorter passage is taken to be in the language of the one before.
 _WORTH_ANOTHER_PASS = 1.5  # Seconds of a passage left over after its last word.
 _MOST_TOKENS_A_SECOND = 12  # Far more than anyone says; it ends the loops that Whisper falls into.
+_SURE = -1.0  # A mean log probability: Whisper's own bar for a decoding that has failed.
+_HABIT = 0.3  # By how much, in the same unit, a language has to beat the one that was spoken so far.
+
+
+class _Hearing(NamedTuple):
+    words: list[Word]
+    language: str
+    sureness: float
 
 
 class Recogniser:
@@ -50,31 +59,44 @@ class Recogniser:
     def recognise(self, passage: Passage) -> list[Word]:
         """Its words, with times counted as the passage's start is."""
         self.load()
+        if language := self._language():
+            return self._hear(passage, language).words
+        last, is_short = self._last_language, passage.end - passage.start < _TELLS_LANGUAGE
+        heard = self._hear(passage, last if is_short else None)
+        if heard.sureness >= _SURE:
+            self._last_language = heard.language
+        elif last and heard.language != last:
+            # Far or overlapping voices pass for any language, and come out as nonsense in it.
+            again = self._hear(passage, last)
+            heard = again if again.sureness + _HABIT > heard.sureness else heard
+        return heard.words
+
+    def _hear(self, passage: Passage, language: str | None) -> _Hearing:
         # Whisper does not level its input, and a far microphone is quiet.
         samples = passage.samples - passage.samples.mean()
         seconds = passage.end - passage.start
         segments, about = self._model.transcribe(
             samples * (_PEAK / max(float(np.abs(samples).max()), 1e-3)),
-            language=self._language() or (self._last_language if seconds < _TELLS_LANGUAGE else None),
+            language=language,
             word_timestamps=True,
             without_timestamps=True,
             condition_on_previous_text=False,
             temperature=(0.0, 0.4),
             max_new_tokens=16 + int(_MOST_TOKENS_A_SECOND * seconds),
         )
-        if seconds >= _TELLS_LANGUAGE:
-            self._last_language = about.language
 
         def at(time: float) -> float:
             return round(min(passage.start + float(time), passage.end), 3)
 
         words: list[Word] = []
+        sureness = []
         for segment in segments:
+            sureness.append(segment.avg_logprob)
             words += (Word(at(word.start), at(word.end), word.word) for word in segment.words)
             # Asked for more, Whisper listens again to what follows the last word, and fills it with "Thank you."
             if words and passage.end - words[-1].end < _WORTH_ANOTHER_PASS:
                 break
-        return words
+        return _Hearing(words, about.language, fmean(sureness or [-np.inf]))
 
     def _language(self) -> str | None:
         """Whisper has no regions: en-GB is en."""

@@ -11,9 +11,12 @@ import pytest
 
 from daemons import wait_for
 from livediar.audio import RATE
+from livediar.audio.decode import read_audio
 from livediar.errors import LivediarError
 from livediar.meeting_settings import TranscriptionSettings
+from livediar.transcription.passages import Passage
 from livediar.transcription.whisper import Recogniser
+from livediar.transcripts.words import text_of
 from meeting_logs import Room, end, start
 
 
@@ -92,6 +95,23 @@ def test_a_dead_or_stuck_recogniser_holds_up_no_event_and_late_words_stay_out_of
     text = room.archive.detail("last")["turns"][0]["text"]
     assert ("Saturday" in text, "Friday" in text, room.log.problem) == (False, True, None)
     assert process.poll() is not None
+    assert " ".join(event.text for event in room.sent if event.type == "said") == text
+
+
+def test_a_remark_that_opens_no_meeting_leaves_no_words(tiny, pretrained_folder, conversation, tmp_path):
+    recogniser = Recogniser(TranscriptionSettings(model="tiny", language="en"), pretrained_folder, threads=1)
+    with closing((room := Room(tmp_path, recogniser, transcribe=True)).log):
+        room.take(start("S1", 1), end("S1", 4), heard=7.6, samples=conversation[: int(7.6 * RATE)])
+        wait_for(lambda: room.sent[-1].type == "said")
+        room.take(heard=60)
+    assert [path.name for path in room.archive.folder.root.iterdir()] == ["log.sqlite3"]
+
+
+def test_far_voices_do_not_change_the_language(tiny, pretrained_folder, shared_data, conversation):
+    recogniser = Recogniser(TranscriptionSettings(model="tiny"), pretrained_folder, threads=1)
+    recogniser.recognise(Passage(0, conversation[: 5 * RATE]))
+    far = read_audio(shared_data / "real" / "ami_clip7.flac")[int(19.8 * RATE) : int(24.6 * RATE)]
+    assert text_of(recogniser.recognise(Passage(0, far))).isascii()
 
 
 @pytest.mark.parametrize(
