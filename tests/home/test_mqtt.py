@@ -11,6 +11,7 @@ from livediar_service.server.tls import self_signed
 ONLINE = "livediar/pi/availability"
 HALL = "livediar/pi/hall"
 SWITCH = "homeassistant/switch/livediar_pi/hall_listening/config"
+NO_LINGERING = "from livediar_service.integrations import bridge; bridge._LINGER_SECONDS = 0.5"
 
 
 def is_healthy(daemon):
@@ -135,6 +136,28 @@ def test_renaming_keeps_the_topics_and_forgetting_clears_them_though_the_broker_
         broker.start()
         wait_for(lambda: not traces(broker, nora) and "Eleanor" not in str(broker.retained()))
         assert daemon.status("hall")["state"] == "paused", "a retained command is not obeyed again"
+
+
+def test_a_recording_leaves_no_device_behind_and_a_microphone_does(broker, start_daemon, spoken):
+    def rooms():
+        return {room for room in ("call", "hall", "porch") if any(room in topic for topic in broker.retained())}
+
+    seen = broker.start().watch()
+    daemon = start_daemon(env=broker.env)
+    seen.until(ONLINE, "online")
+    with daemon.audio("hall", live="true") as hall:
+        hall.send(spoken((0, 2)))
+        hall.end()
+    daemon.push(spoken((0, 2)), "porch")
+    seen.until("livediar/pi/porch/state", "ended")
+    daemon.kill()
+    assert rooms() == {"hall", "porch"}
+
+    daemon = start_daemon(env=broker.env, fault=NO_LINGERING)
+    wait_for(lambda: rooms() == {"hall"})
+    daemon.push(spoken((0, 2)), "call")
+    seen.until("livediar/pi/call/state", "")
+    wait_for(lambda: rooms() == {"hall"})
 
 
 def test_two_daemons_feed_one_subscriber(broker, start_daemon, spoken, tmp_path):

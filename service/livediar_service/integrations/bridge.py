@@ -15,7 +15,8 @@ from livediar_service.daemon import Daemon
 from livediar_service.integrations.broker import Broker
 from livediar_service.integrations.discovery import ENDED, assistant_configs, room_configs
 from livediar_service.integrations.room import NOBODY, Room, identity, speaker_payload
-from livediar_service.integrations.topics import ASKED_BY, Place, Topics, key
+from livediar_service.integrations.topics import ASKED_BY, TEMPORARY, Place, Topics, key
+from livediar_service.streams.stream import Stream
 from livediar_service.waiting import until_first
 
 logger = logging.getLogger(__name__)
@@ -23,12 +24,22 @@ logger = logging.getLogger(__name__)
 _TICK_SECONDS = 0.5
 _ASKED_SECONDS = 60.0
 """How long a request's speaker stands, so that a later request that was typed is not put down to them."""
+_LINGER_SECONDS = 300.0
+"""How long a temporary stream's device outlasts it, so that one which comes straight back is not made anew."""
+
+
+def _is_temporary(stream: Stream) -> bool:
+    """A pushed recording or the page's microphone, which are no part of the house."""
+    is_recording = stream.runner.heard > 0 and not stream.runner.is_live
+    return stream.remote and (is_recording or stream.name.startswith("browser-"))
 
 
 class Bridge:
     def __init__(self, daemon: Daemon, topics: Topics, broker: Broker) -> None:
         self._daemon, self._topics, self._broker = daemon, topics, broker
         self._rooms: dict[str, Room] = {}
+        self._lingering: dict[str, float] = {}
+        """When each temporary stream was found to be gone."""
         self._people: dict[str, str] = {}
         self._asked: Asked | None = None
         self._asked_at = 0.0
@@ -80,6 +91,8 @@ class Bridge:
         for name, stream in streams.items():
             if not stream.runner.ending and (name not in self._rooms or self._rooms[name].expire(time.monotonic())):
                 self._show(name)
+        for name in [name for name, since in self._lingering.items() if time.monotonic() - since > _LINGER_SECONDS]:
+            self._remove(name)
         self._show_asked()
 
     def _follow_people(self) -> None:
@@ -101,13 +114,20 @@ class Bridge:
 
     def _room(self, name: str) -> Room:
         if name not in self._rooms:
+            self._lingering.pop(name, None)
             self._rooms[name] = Room(name, self._daemon.settings.mqtt.heard_seconds)
             self._keep(room_configs(self._topics, name, self._people))
         return self._rooms[name]
 
     def _show(self, name: str) -> None:
-        states = self._room(name).states(self._daemon.streams[name].state, self._people, time.monotonic())
+        stream = self._daemon.streams[name]
+        states = self._room(name).states(stream.state, self._people, time.monotonic())
         self._keep({self._topics.state(place): payload for place, payload in states.items()})
+        # The broker holds the mark, so that the device goes even if the daemon stops first.
+        self._broker.keep(self._mark(name), name if _is_temporary(stream) else "")
+
+    def _mark(self, name: str) -> str:
+        return self._topics.state(Place(key(name), TEMPORARY))
 
     def _show_asked(self) -> None:
         if not self._has_assistant:
@@ -134,6 +154,13 @@ class Bridge:
             if place and (payload := self._at_rest(place)):
                 self._broker.keep(topic, payload)
             self._broker.release(topic)
+        if self._broker.release(self._mark(name)):
+            self._lingering[name] = time.monotonic()
+
+    def _remove(self, name: str) -> None:
+        del self._lingering[name]
+        for topic in [*self._all_topics(name, Room(name, 0)), self._mark(name)]:
+            self._broker.retain_once(topic, "")
 
     def _at_rest(self, place: Place) -> str | None:
         """What a state is while its stream is away. The switch stays as it was, since a pause lasts."""
@@ -160,7 +187,9 @@ class Bridge:
         if self._broker.keeps(topic):
             return
         person = self._topics.person_of(topic)
-        if person and person not in map(key, self._people):
+        if topic == self._mark(payload):
+            self._lingering.setdefault(payload, time.monotonic())
+        elif person and person not in map(key, self._people):
             self._broker.retain_once(topic, "")
         elif (place := self._topics.place_of_state(topic)) and (rest := self._at_rest(place)) and rest != payload:
             self._broker.retain_once(topic, rest)

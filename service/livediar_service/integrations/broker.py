@@ -50,11 +50,11 @@ class Broker:
     def keeps(self, topic: str) -> bool:
         return topic in self._kept
 
-    def release(self, topic: str) -> None:
-        """Stop restoring it. The broker goes on holding it."""
-        self._kept.pop(topic, None)
+    def release(self, topic: str) -> str | None:
+        """Stop restoring it, and return what it was. The broker goes on holding it."""
         if self._unsent.get(topic) == self._sent.pop(topic, None):
             self._unsent.pop(topic, None)
+        return self._kept.pop(topic, None)
 
     def retain_once(self, topic: str, payload: str) -> None:
         """An empty payload clears the topic."""

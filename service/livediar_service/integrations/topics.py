@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 HEARD = "heard"
 ASKED_BY = "asked_by"
+TEMPORARY = "temporary"
 
 
 def key(text: str) -> str:
