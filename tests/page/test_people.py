@@ -41,6 +41,21 @@ def test_enrol_by_reading_while_another_tab_streams_the_microphone(paired, daemo
     assert daemon.request("GET", "/v1/people") == []
 
 
+def test_enrol_a_voice_to_ignore_from_a_file(paired, daemon, nora_file):
+    page = paired("people")
+    page.get_by_role("button", name="Enrol a voice").click()
+    page.keyboard.insert_text("Radio")
+    page.get_by_label("Voice from").select_option("file")
+    page.get_by_label("Ignore this voice").check()
+    for file, outcome in [(__file__, "It is not audio"), (nora_file, "Radio is ignored from now on")]:
+        page.get_by_label("10 s or more").set_input_files(file)
+        page.get_by_role("button", name="Enrol", exact=True).click()
+        expect(page.get_by_text(outcome)).to_be_visible()
+    expect(page.locator(".person .badge")).to_have_text("Ignored")
+    [radio] = daemon.request("GET", "/v1/people")
+    assert daemon.request("DELETE", f"/v1/people/{radio['id']}")["ignored"]
+
+
 def test_remembering_a_live_speaker_is_a_second_step(paired, daemon, conversation):
     with daemon.audio("hall") as stream:
         meeting = daemon.request("POST", "/v1/meetings/start", {"stream": "hall"})["id"]

@@ -26,7 +26,8 @@ export function transcript({ onSeek, onCorrect, signal }) {
   function build() {
     cancelAnimationFrame(frame);
     const wanted = search.value.trim().toLocaleLowerCase();
-    const found = turns.filter((turn) => `${speakers.get(turn.speaker).label} ${turn.text ?? ""}`.toLocaleLowerCase().includes(wanted));
+    const matches = (turn) => `${speakers.get(turn.speaker).label} ${turn.text ?? ""}`.toLocaleLowerCase().includes(wanted);
+    const found = wanted ? turns.filter(matches) : turns;
     const needed = Math.ceil(found.length / BATCH);
     const cast = [...speakers.values()].map(({ label, colour }) => [label, colour]);
     nothing.hidden = needed > 0 || !wanted;
@@ -44,7 +45,10 @@ export function transcript({ onSeek, onCorrect, signal }) {
     tools: search,
     show(...state) {
       [turns, speakers, isPlayable] = state;
-      build();
+      if (batches.children.length) return build();
+      // The first rows lie below the fold, so the timeline is drawn before them.
+      cancelAnimationFrame(frame);
+      frame = requestAnimationFrame(() => (frame = requestAnimationFrame(build)));
     },
     mark(turn) {
       const key = turn && `${turn.speaker} ${turn.start}`;
