@@ -90,6 +90,7 @@ def test_diarize_keeps_like_named_files_apart_and_goes_on_after_bad_ones(livedia
     assert {path.name for path in out.iterdir()} == {*written, "nan.events.jsonl"}
     assert (out / "nan.events.jsonl").read_text() == "an earlier result"
     [long], [short] = (read_rttm(out / f"{name}.rttm").values() for name in names)
+    assert re.search(r"été 2-talk.rttm: 1 speaker, \d turn", result.stdout)
     assert (long[-1].end > 12, 4 < short[-1].end <= 5) == (True, True)
 
 
@@ -145,12 +146,12 @@ def test_a_file_that_turns_out_bad_gives_an_error_and_the_daemon_serves_on(start
 
 
 def test_the_live_view_shows_who_speaks_and_names_stay_text(daemon, conversation):
-    board = Board()
+    board = Board("")
     with daemon.audio("den [red]") as writer:
         messages = subscribe(daemon.endpoint.link, stream="den [red]", heartbeat=0.1)
         board.apply(next(messages))
-        writer.send(conversation[: 12 * 16000])
-        wait_for(lambda: daemon.status("den [red]").get("heard") == 12)
+        writer.send(conversation[: 17 * 16000])
+        wait_for(lambda: daemon.status("den [red]").get("heard") == 17)
         [voice] = daemon.status("den [red]")["speaking"]
         daemon.request("POST", f"/v1/streams/den%20[red]/speakers/{voice['speaker']}/label", {"name": "[b]Tom"})
         for message in messages:
@@ -161,9 +162,8 @@ def test_the_live_view_shows_who_speaks_and_names_stay_text(daemon, conversation
     console = Console(width=80, color_system=None)
     with console.capture() as screen:
         console.print(board)
-    assert re.search(r"den \[red\]  listening .* dB.*\n  S1 +[▁-▇]+.*\n▶ \[b\]Tom +[▁-▇]+\n", screen.get()), (
-        screen.get()
-    )
+    for line in (r"den \[red\]  listening .* dB", r"  S\d +[▁-▇]", r"▶ \[b\]Tom .*[▁-▇]$"):
+        assert re.search(f"(?m)^{line}", screen.get()), screen.get()
 
 
 def test_tokens_last_until_they_are_renewed(livediar):

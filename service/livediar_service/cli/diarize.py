@@ -11,6 +11,7 @@ from typer import Option
 from livediar.errors import LivediarError
 from livediar.transcripts.formats import Format
 from livediar_service.cli.options import Config, Latency, ModelsOption, SpeakerModel, Speakers
+from livediar_service.cli.results import announce, make_folder
 from livediar_service.outputs import output_names, replacing
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def diarize(
     if not names:
         raise typer.Exit(1)
     if out:
-        out.mkdir(parents=True, exist_ok=True)
+        make_folder(out)
     recogniser = whisper.Recogniser(settings.transcription, settings.model_dir) if transcribe else None
     if recogniser:
         recogniser.load()
@@ -97,7 +98,7 @@ def _hand_over(transcript: "Transcript", out: Path | None, formats: list[Format]
         for kind in dict.fromkeys([Format.RTTM, *formats]):
             with replacing(out / f"{transcript.title}{kind.suffix}") as file:
                 file.write(export(transcript, kind))
-        print(f"{out / transcript.title}.rttm: {len(transcript.talks)} speakers, {len(transcript.spoken)} turns")
+        announce(out / f"{transcript.title}.rttm", transcript.spoken)
     elif formats:
         sys.stdout.writelines(export(transcript, kind) for kind in formats)
     else:

@@ -11,6 +11,7 @@ from typer import Option
 
 from livediar.errors import LivediarError
 from livediar.transcripts.rttm import as_field, format_rttm
+from livediar_service.cli.results import announce, make_folder
 from livediar_service.outputs import output_names, replacing
 
 app = typer.Typer()
@@ -48,7 +49,7 @@ def separate(
     for name, sample in samples.items():
         separation.known_voice(name, sample)
     if out:
-        out.mkdir(parents=True, exist_ok=True)
+        make_folder(out)
     recipe = PaperRecipe() if method is Method.PAPER else None
     files, failed = list(dict.fromkeys(files)), False
     for path, name in zip(files, output_names(files), strict=True):
@@ -63,9 +64,7 @@ def separate(
         if out:
             with replacing(out / f"{name}.rttm") as file:
                 file.write(format_rttm(name, result.turns))
-            print(
-                f"{out / name}.rttm: {len({turn.speaker for turn in result.turns})} speakers, {len(result.turns)} turns"
-            )
+            announce(out / f"{name}.rttm", result.turns)
         else:
             sys.stdout.write(format_rttm(name, result.turns))
     if failed:

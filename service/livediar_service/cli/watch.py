@@ -38,14 +38,17 @@ def watch(
     from livediar_service.terminal.lines import EventLines
 
     console = Console(highlight=False, markup=False)
+    waiting = f"Waiting for the stream {stream!r}." if stream else "Waiting for a stream."
     if lines or not console.is_terminal:
         printer = EventLines(console)
         for message in messages():
+            if isinstance(message, Hello) and not message.streams:
+                typer.echo(waiting, err=True)
             printer.print(message)
         return
     import time
 
-    board, drawn = Board(), 0.0
+    board, drawn = Board(waiting), 0.0
     with Live(console=console, auto_refresh=False) as live:
         for message in messages(heartbeat=_FRAME_SECONDS):
             board.apply(message)

@@ -63,7 +63,8 @@ class _Room:
 
 
 class Board:
-    def __init__(self) -> None:
+    def __init__(self, when_empty: str) -> None:
+        self._when_empty = when_empty
         self._rooms: dict[str, _Room] = {}
         self._notes: deque[Text] = deque(maxlen=5)
         self._epoch = ""
@@ -97,7 +98,7 @@ class Board:
             yield room.lanes(max(options.max_width - _LABEL_WIDTH - 2, 12))
             yield ""
         if not self._rooms:
-            yield "Waiting for a stream."
+            yield self._when_empty
         yield from self._notes
         yield Text(f"{self._models}. Ctrl-C leaves.", "dim")
 
