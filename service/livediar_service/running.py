@@ -10,6 +10,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import replace
 
+import uvloop
+
 from livediar.diarizer import Diarizer
 from livediar.settings import Settings
 from livediar.transcription.whisper import Recogniser
@@ -70,7 +72,7 @@ def run_daemon(
                 os.write(lock.fileno(), bound.link.encode())
             logger.info("serving on %s; `livediar token` prints a link to the page", bound.address)
 
-        asyncio.run(_serve(daemon, listener, announce, beside))
+        uvloop.run(_serve(daemon, listener, announce, beside))
 
 
 def _prepare_process(settings: Settings) -> None:

@@ -17,7 +17,7 @@ from livediar_service.streams.clock import StreamClock
 
 # It takes three times as long as the audio lasts.
 SLOW_CPU = """
-    import time
+    import hashlib, time
     from livediar.diarizer import Diarizer
     from livediar_service import limits
 
@@ -25,7 +25,9 @@ SLOW_CPU = """
     push = Diarizer.push
 
     def slow_push(self, samples):
-        time.sleep(len(samples) / 16000 * 3)
+        done = time.monotonic() + len(samples) / 16000 * 3
+        while time.monotonic() < done:
+            hashlib.sha256(bytes(1 << 20))
         return push(self, samples)
 
     Diarizer.push = slow_push

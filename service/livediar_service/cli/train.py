@@ -92,7 +92,6 @@ def _base_file(base: str) -> Path:
         return BUILT_IN_FILE
     if base == "pretrained":
         from livediar.models.download import fetch
-
         from livediar.settings import load_settings
 
         folder = load_settings().model_dir or default_folder()

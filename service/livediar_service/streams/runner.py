@@ -1,4 +1,4 @@
-"""Drives one diariser on the worker threads, and publishes what it decides."""
+"""Drives one diariser, and publishes what it decides."""
 
 import asyncio
 import logging
@@ -25,6 +25,8 @@ T = TypeVar("T")
 Action = Callable[[Diarizer], Sequence[Event]]
 
 _QUIET_BEFORE_CHANGE_OVER = 30.0
+_LIGHT_STEP_SECONDS = 0.01
+"""Lighter steps run on the event loop. They are mostly Python, so on a thread they would only fight it for the GIL."""
 
 
 class Runner:
@@ -43,6 +45,7 @@ class Runner:
         self.ending = False
         self._name, self._shared, self._clock, self._on_new_models = name, shared, clock, on_new_models
         self._last_speech = -math.inf
+        self._step_seconds = _LIGHT_STEP_SECONDS
         self._loop = asyncio.get_running_loop()
         self._last_job = Call(list)
         self._diarizer = Diarizer(self.models, shared.settings.latency, shared.settings.speakers)
@@ -104,7 +107,7 @@ class Runner:
             await self._work(partial(self._act, lambda diarizer: diarizer.skip(job.count, job.reason)))
         elif not isinstance(job, Call):
             self._diarizer.economy = self.economy
-            await self._work(partial(self._act, lambda diarizer: diarizer.push(job), job))
+            await self._work(partial(self._step, job), is_light=self._step_seconds < _LIGHT_STEP_SECONDS)
             self.level = round(self._diarizer.level_db, 1)
         elif job.result is None:
             await self._work(job.function)
@@ -116,10 +119,14 @@ class Runner:
             else:
                 job.result.set_result(None)
 
-    async def _work(self, function: Callable[[], Sequence[StreamEvent]]) -> None:
+    async def _work(self, function: Callable[[], Sequence[StreamEvent]], is_light: bool = False) -> None:
         self.busy_since = time.monotonic()
         try:
-            events = await self._loop.run_in_executor(self._shared.workers, function)
+            if is_light:
+                await asyncio.sleep(0)
+                events = function()
+            else:
+                events = await self._loop.run_in_executor(self._shared.workers, function)
             # No subscriber may know more than the log does.
             if events and not (logged := self._clerk.logged).done():
                 await asyncio.wrap_future(logged)
@@ -129,9 +136,14 @@ class Runner:
         self.publish(events)
 
     def _act(self, action: Action, samples: Samples | None = None) -> Sequence[StreamEvent]:
-        """On a worker."""
         events = action(self._diarizer)
         return self._clerk.take(events, self._diarizer.heard, samples)
+
+    def _step(self, samples: Samples) -> Sequence[StreamEvent]:
+        started = time.thread_time()
+        events = self._act(lambda diarizer: diarizer.push(samples), samples)
+        self._step_seconds += (time.thread_time() - started - self._step_seconds) / 4
+        return events
 
     def _nothing_is_going_on(self) -> bool:
         return not (self.meeting or self.speaking) and self.heard - self._last_speech > _QUIET_BEFORE_CHANGE_OVER
