@@ -34,9 +34,8 @@ class EnergyGate:
         recent = ring.rows(max(0, ring.end - FLOOR_FRAMES), ring.end)
         # Averaging neighbours keeps a chance dip in steady noise from pulling the floor down.
         floor = (recent[2:] + recent[1:-1] + recent[:-2]).min(0, initial=np.inf) / 3
-        loud: NDArray[np.bool_] = (energies > np.maximum(floor * 10 ** (MARGIN_DB / 10), 10 ** (QUIETEST_DB / 10))).any(
-            1
-        )
+        threshold = np.maximum(floor * 10 ** (MARGIN_DB / 10), 10 ** (QUIETEST_DB / 10))
+        loud: NDArray[np.bool_] = (energies > threshold).any(1)
         return loud
 
     def is_open(self, samples: Samples) -> bool:

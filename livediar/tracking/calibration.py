@@ -40,6 +40,8 @@ class SpeechCalibration:
     """The pause over which the tie between two pieces of one track fades."""
     track_trust: float
     """How much it speaks for one person that two groups share their tracks."""
+    usual_sharing: float
+    """How far two people share them anyway."""
 
 
 CAMPPLUS = VoiceCalibration(
@@ -57,10 +59,10 @@ CAMPPLUS = VoiceCalibration(
 )
 BUILT_IN_VOICES = VoiceCalibration(
     coherence=0.2,
-    sharpness=10,
+    sharpness=9,
     newcomer=0.6,
     clarity=0,
-    same_voice=0.81,
+    same_voice=0.75,
     adaptation=0.3,
     moved=0.2,
     smallest_split=4,
@@ -68,5 +70,5 @@ BUILT_IN_VOICES = VoiceCalibration(
     same_person=0.75,
     other_person=0.25,
 )
-SEGMENTATION = SpeechCalibration(bias=(-0.4, 0.3), leave=0.15, stay_frames=25, track_trust=0.45)
-BUILT_IN_SPEECH = SpeechCalibration(bias=(0.2, 0.2), leave=0.05, stay_frames=14, track_trust=0.25)
+SEGMENTATION = SpeechCalibration(bias=(-0.4, 0.3), leave=0.15, stay_frames=25, track_trust=0.45, usual_sharing=0)
+BUILT_IN_SPEECH = SpeechCalibration(bias=(0.2, 0.2), leave=0.03, stay_frames=14, track_trust=0.38, usual_sharing=0.2)

@@ -13,7 +13,7 @@ OPEN_FRAMES = 48
 """A frame's piece may change for this long; by then the windows agree."""
 SHORTEST_PIECE = 5
 WORTH_WAITING_FOR = 8
-"""A run that is still growing is cut at this length, unless its frames are due."""
+"""A run that is still growing is cut at this length, or sooner if the latency leaves no time to wait."""
 LONGEST_PIECE = 20
 HOLE_FRAMES = 2
 OVERLAP_WEIGHT = 0.5
@@ -89,10 +89,11 @@ class Cutter:
         taken = ((frames >= pieces.start[:, None]) & (frames < pieces.end[:, None]))[pieces.clean > 0].any(0)
         fresh = (window.alone[opened - window.first :] > 0.5) & ~taken[:, None]
         cuts = sorted((*run, track) for track, mask in enumerate(fresh.T) for run in runs(mask, HOLE_FRAMES))
+        patience = max(SHORTEST_PIECE, min(WORTH_WAITING_FOR, window.end - due))
         for start, end, track in cuts:
             start, end = start + opened, end + opened
             growing = end == window.end and start >= due
-            if end - start >= (WORTH_WAITING_FOR if growing else SHORTEST_PIECE):
+            if end - start >= (patience if growing else SHORTEST_PIECE):
                 edges = np.linspace(start, end, -((start - end) // LONGEST_PIECE) + 1).astype(int).tolist()
                 for left, right in pairwise(edges):
                     vector = source.vector(_widened(window, track, left, right), right)

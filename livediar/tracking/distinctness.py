@@ -50,7 +50,8 @@ def _by_tracks(around: Neighbourhood, some: Groups, others: Groups) -> Floats:
     interleaved = together / (together + within + 1)
     # The tracks tell people apart within one window, whatever the channel does to their voices.
     opposed = apart / (apart + together + 1)
-    evidence: Floats = OPPOSED * opposed - around.calibration.track_trust * interleaved
+    calibration = around.calibration
+    evidence: Floats = OPPOSED * opposed - calibration.track_trust * (interleaved - calibration.usual_sharing)
     return evidence
 
 

@@ -11,7 +11,9 @@ CONTEXT_FRAMES = 50
 LONG_SILENT = Stay(0, 1 << 30)
 CERTAIN = np.float32(2.2)
 SILENT = np.float32(-1.2)
-"""The bounds of a frame's log-odds. Neighbouring frames repeat one opinion, and people pause within a turn."""
+"""The bounds of a frame's log-odds, since neighbouring frames repeat one opinion."""
+PAUSED = np.float32(-0.6)
+"""Silence says less against the speaker around it than another voice does: people pause within a turn."""
 
 
 class Presence:
@@ -24,6 +26,7 @@ class Presence:
         early, pieces = max(evidence.first, start - CONTEXT_FRAMES), evidence.pieces
         count = evidence.count(early, end).clip(1e-3, 1 - 1e-3)
         odds = (np.log(count / (1 - count)) + np.array(bias, np.float32)).clip(max=CERTAIN)
+        odds[:, 0] = odds[:, 0].clip(PAUSED)
         piece_at = evidence.piece_at[evidence.span(early, end)]
         main, second = np.append(pieces.voice, NOBODY)[piece_at].T
         unclear = np.flatnonzero((odds[:, 1] > 0) & ((second == NOBODY) | (second == main)))

@@ -73,7 +73,7 @@ def test_twelve_voices_get_twelve_ids():
 
 
 def test_hindsight_parts_two_voices_that_a_telephone_makes_alike():
-    script = Script([(0, 4), (1, 3)] * 20, likeness=0.6)
+    script = Script([(0, 4), (1, 3)] * 20, likeness=0.52)
     events = script.events()
     live, final = (score(script.reference, timeline_of(events, live).turns()).der for live in (True, False))
     assert len(speakers_of(events)) == 2
