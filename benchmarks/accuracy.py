@@ -76,6 +76,13 @@ def accuracy(engine: str, recordings: list[Recording], out: Path) -> dict[str, f
     }
 
 
+def report(run: dict[str, object], figures: dict[str, float], log: Path | None) -> None:
+    print(*run.values(), *(f" {name} {value:.2f}" for name, value in figures.items()), flush=True)
+    if log:
+        with log.open("a") as file:
+            print(json.dumps(run | figures), file=file)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
@@ -92,16 +99,7 @@ def main() -> None:
         for latency in options.latency:
             for engine in [*options.models, *(["diart"] if options.diart else [])]:
                 figures = measure(engine, recordings_in(folder), latency, options)
-                print(
-                    f"{folder.name}, {engine}, {latency:g} s:",
-                    "  ".join(f"{k} {v:.2f}" for k, v in figures.items()),
-                    flush=True,
-                )
-                if options.log:
-                    with options.log.open("a") as log:
-                        print(
-                            json.dumps({"set": folder.name, "engine": engine, "latency": latency, **figures}), file=log
-                        )
+                report({"set": folder.name, "engine": engine, "latency": latency}, figures, options.log)
 
 
 if __name__ == "__main__":

@@ -83,14 +83,11 @@ def main() -> None:
     for recording in (r for folder in options.folders for r in recordings_in(folder) if r.reference):
         diarizer, roster = Diarizer(models), enrolled(recording, models, timings)
         events = diarizer.set_roster(roster) + diarizer.push(read_audio(recording.audio)) + diarizer.flush()
-        outcome, scores = (
-            tally(recording, events, {person.name for person in roster.people}),
-            recording.live_and_final(events),
-        )
+        outcome = tally(recording, events, {person.name for person in roster.people})
+        scores = recording.live_and_final(events)
         counts, waits, live, final = counts + outcome[0], waits + outcome[1], live + scores[0], final + scores[1]
-    print(
-        f"right name {counts['right'] / counts['known']:.1%}, wrong name {counts['wrong known'] / counts['known']:.1%}"
-    )
+    print(f"right name {counts['right'] / counts['known']:.1%}")
+    print(f"wrong name {counts['wrong known'] / counts['known']:.1%}")
     print(f"strangers named {counts['wrong stranger'] / counts['stranger']:.1%}")
     print(f"median speech before the name {statistics.median(waits):.1f} s, over {len(waits)} people")
     for kind, score in (("live", live), ("final", final)):

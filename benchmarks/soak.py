@@ -34,17 +34,14 @@ def hour(speakers: list[Path], noises: list[Path], random: np.random.Generator) 
             position = 0
             while position < len(sound):
                 voice = voices[random.integers(len(voices))]
-                turn = voice[random.integers(len(voice) // 2) :][: random.integers(2 * RATE, 9 * RATE)][
-                    : len(sound) - position
-                ]
+                length = min(int(random.integers(2 * RATE, 9 * RATE)), len(sound) - position)
+                turn = voice[random.integers(len(voice) // 2) :][:length]
                 sound[position : position + len(turn)] += turn
                 position += len(turn) + int(random.integers(RATE))
             yield "talk", sound
         elif minute < TALK_MINUTES + NOISE_MINUTES:
-            yield (
-                "noise",
-                sound + np.resize(at_level(read_audio(noises[random.integers(len(noises))]), 0.01), len(sound)),
-            )
+            noise = read_audio(noises[random.integers(len(noises))])
+            yield "noise", sound + np.resize(at_level(noise, 0.01), len(sound))
         else:
             yield "quiet", sound
 
@@ -63,12 +60,10 @@ def main() -> None:
     parser.add_argument("--model-dir", type=Path)
     options = parser.parse_args()
     random, diarizer = np.random.default_rng(0), Diarizer(load_models(options.models, options.model_dir))
-    folders = sorted(options.speakers.iterdir(), key=lambda folder: -min(folder.iterdir()).stat().st_size)[
-        : options.voices
-    ]
+    folders = sorted(options.speakers.iterdir(), key=lambda folder: -min(folder.iterdir()).stat().st_size)
     newest = 0
     for index in range(options.hours):
-        cast = folders[:RESIDENTS] + folders[RESIDENTS + index :: options.hours]
+        cast = folders[:RESIDENTS] + folders[RESIDENTS + index : options.voices : options.hours]
         spent: dict[str, list[float]] = {"talk": [], "noise": [], "quiet": []}
         for kind, sound in hour(cast, sorted(options.noise.iterdir()), random):
             while len(sound):
