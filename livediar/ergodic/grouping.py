@@ -15,6 +15,8 @@ SPARE_GROUPS = (1, 0, 2, 4)
 """Each start makes this many groups too many and then merges, since one voice may sound two ways in a recording."""
 CLEAR_GAIN = 0.01
 """A later start has to beat an earlier one by this much evidence, in nats a row."""
+GAIN_OVER_A_HINT = 0.08
+"""Where two voices are alike, a division by anything else predicts as well. Known voices then say which is meant."""
 NEARBY_ROWS = 2400
 REFINEMENTS = 2
 
@@ -61,17 +63,17 @@ class Evidence:
 
 
 def group_pieces(speech: Speech, speakers: int, hints: Sequence[Indices], rng: np.random.Generator) -> Indices:
-    """A speaker for each piece. `hints` are further starts."""
+    """A speaker for each piece. `hints` are starts that are preferred."""
     evidence = Evidence(speech)
     best, bar = np.zeros(len(speech.lengths), np.intp), -np.inf
-    for start in (*_starts(speech, speakers, rng), *hints):
+    for number, start in enumerate((*hints, *_starts(speech, speakers, rng))):
         groups = _refined(speech, start)
         while groups.max() >= speakers:
             merges = (np.where(groups == b, a, groups) for a, b in combinations(range(groups.max() + 1), 2))
             groups = _renumbered(max(merges, key=evidence.of))
         groups = _refined(speech, groups)
         if (gain := evidence.of(groups)) > bar:
-            best, bar = groups, gain + CLEAR_GAIN
+            best, bar = groups, gain + (GAIN_OVER_A_HINT if number < len(hints) else CLEAR_GAIN)
     return best
 
 
