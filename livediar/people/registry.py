@@ -1,6 +1,7 @@
 """The enrolled people on disk: a folder for each, readable by its owner alone."""
 
 import io
+import logging
 import os
 import secrets
 import shutil
@@ -20,6 +21,8 @@ from livediar.models.listener import Models
 from livediar.people import voiceprint
 from livediar.people.clip import MOST_SPEECH_SECONDS, speech_of_one
 from livediar.people.roster import Person, Roster, checked_name
+
+logger = logging.getLogger(__name__)
 
 RECORD, CLIP = "person.json", "clip.wav"
 
@@ -126,6 +129,7 @@ class People:
         try:
             row: Floats = np.load(self._voiceprint_path(person, models))
         except (FileNotFoundError, EOFError, ValueError):
+            logger.info("fitting the voiceprint of person %s for %s", person.id, models.names["speaker"])
             row = voiceprint.fit(self._clip(person), models)
             self._store_voiceprint(person, models, row)
         return row

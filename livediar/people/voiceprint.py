@@ -13,20 +13,27 @@ VERSION = 1
 ROOMS = ((0.25, 6.0, 22.0), (0.4, 0.0, 15.0), (0.6, 3.0, 10.0))
 """Seconds of reverberation, and the direct sound's and the speech's lead over echo and noise in dB."""
 TELEPHONE_HZ = (300, 3400)
-ORIGINAL_WEIGHT = 4
-"""The clip as it was recorded counts as much as its four altered copies."""
+ORIGINAL_WEIGHT = 2
+"""The clip as it was recorded counts twice as much as its altered copies together."""
+COPY_SECONDS = 5
+"""Each copy is of another part of the clip, so that fitting costs little more than hearing it once."""
 
 
 def fit(speech: Samples, models: Models) -> Floats:
     """The mean of a voice's vectors is the row that scores them highest."""
     random = np.random.default_rng(0)
-    altered = [*(_in_room(speech, *room, random) for room in ROOMS), _on_telephone(speech, random)]
-    return unit(ORIGINAL_WEIGHT * sum_of_vectors([speech], models) + sum_of_vectors(altered, models))
+    length = min(len(speech), COPY_SECONDS * RATE)
+    *parts, last = (
+        speech[start:][:length] for start in np.linspace(0, len(speech) - length, len(ROOMS) + 1, dtype=int)
+    )
+    altered = [_in_room(part, *room, random) for part, room in zip(parts, ROOMS, strict=True)]
+    altered.append(_on_telephone(last, random))
+    return unit(ORIGINAL_WEIGHT * _mean_vector([speech], models) + _mean_vector(altered, models))
 
 
-def sum_of_vectors(recordings: list[Samples], models: Models) -> Floats:
-    total: Floats = np.concatenate([models.listen().piece_vectors(recording) for recording in recordings]).sum(0)
-    return total
+def _mean_vector(recordings: list[Samples], models: Models) -> Floats:
+    mean: Floats = np.concatenate([models.listen().piece_vectors(recording) for recording in recordings]).mean(0)
+    return mean
 
 
 def _in_room(speech: Samples, seconds: float, direct_db: float, snr_db: float, random: np.random.Generator) -> Samples:

@@ -14,7 +14,7 @@ LEAD = 0.08
 """A voice is not named while another person fits it nearly as well."""
 BEHIND = 0.2
 """Nor while another voice fits that person so much better."""
-HOLD = 0.025
+HOLD = 0.015
 """A name stays until the fit is this far below what it took to earn it."""
 DOUBT = 0.05
 CLEAR_FIT, CLEAR_MISFIT = 0.05, -0.25
@@ -51,7 +51,10 @@ class Naming:
         """[groups, people]: positive where a group sounds like a person beyond reasonable doubt."""
         weights = np.maximum(totals.weight, 1e-3)[:, None]
         likeness: Floats = unit(totals.vector) @ self.roster.rows.T / np.sqrt(voice_share(weights, coherence))
-        fit: Floats = likeness - self._calibration.named - DOUBT / np.sqrt(weights)
+        calibration = self._calibration
+        # On a clean line people match their enrolment better, so more can be asked.
+        threshold = calibration.named + calibration.adaptation * max(0, coherence - calibration.coherence)
+        fit: Floats = likeness - threshold - DOUBT / np.sqrt(weights)
         return fit
 
     def agreement(self, some: Totals, others: Totals, coherence: float) -> Floats:
