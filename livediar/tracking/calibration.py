@@ -62,13 +62,13 @@ BUILT_IN_VOICES = VoiceCalibration(
     sharpness=9,
     newcomer=0.6,
     clarity=0,
-    same_voice=0.75,
+    same_voice=0.69,
     adaptation=0.3,
     moved=0.2,
     smallest_split=4,
-    named=0.58,
-    same_person=0.75,
+    named=0.5,
+    same_person=0.65,
     other_person=0.25,
 )
 SEGMENTATION = SpeechCalibration(bias=(-0.4, 0.3), leave=0.15, stay_frames=25, track_trust=0.45, usual_sharing=0)
-BUILT_IN_SPEECH = SpeechCalibration(bias=(0.2, 0.2), leave=0.03, stay_frames=14, track_trust=0.38, usual_sharing=0.2)
+BUILT_IN_SPEECH = SpeechCalibration(bias=(0, 0), leave=0.02, stay_frames=14, track_trust=0.38, usual_sharing=0.2)
