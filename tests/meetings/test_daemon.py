@@ -3,6 +3,7 @@
 import json
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 from daemons import timeline_of
@@ -66,7 +67,7 @@ def test_a_recorded_meeting_from_first_word_to_deletion(start_daemon, conversati
 def test_a_kill_loses_no_ended_turn_and_the_next_start_closes_the_meeting(start_daemon, conversation):
     daemon = start_daemon()
     with daemon.audio("early") as early, daemon.audio("late") as late:
-        early.send(conversation[: 9 * RATE])  # Not yet a meeting.
+        early.send(np.pad(conversation[: round(7.7 * RATE)], (0, 3 * RATE)))  # One turn is not yet a meeting.
         early.until("speaker_end")
         late.send(conversation[: 23 * RATE])
         late.until("meeting_start")
