@@ -16,10 +16,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from pydantic import TypeAdapter
 
-from corpus import Recording, recordings_in, turns_in
+from corpus import MODEL_FOLDER, Recording, recordings_in, turns_in
 from livediar.audio import RATE
 from livediar.events import Event
-from livediar.models.catalogue import default_folder
 from livediar.models.loading import load_models
 from livediar.transcripts.scoring import Score
 
@@ -87,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--models", nargs="*", choices=["pretrained", "builtin", "auto"], default=["pretrained"])
-    parser.add_argument("--model-dir", type=Path, default=os.environ.get("LIVEDIAR_MODEL_DIR", default_folder()))
+    parser.add_argument("--model-dir", type=Path, default=MODEL_FOLDER)
     parser.add_argument("--latency", type=float, nargs="+", default=[1.0])
     parser.add_argument("--diart", type=Path, metavar="PYTHON", help="the interpreter of an environment with diart")
     parser.add_argument("--log", type=Path, help="append each row as a line of JSON, for plot_latency.py")

@@ -1,5 +1,6 @@
 """A folder of recordings with reference RTTMs, and the scores of one engine's output on them."""
 
+import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,11 +8,13 @@ from pathlib import Path
 
 from livediar.audio.decode import audio_seconds
 from livediar.events import Event, SpeakerChange, SpeakerEnd, SpeakerStart
+from livediar.models.catalogue import default_folder
 from livediar.transcripts.rttm import read_rttm
 from livediar.transcripts.scoring import Score, score
 from livediar.transcripts.timeline import Timeline
 from livediar.transcripts.turns import Turn
 
+MODEL_FOLDER = Path(os.environ.get("LIVEDIAR_MODEL_DIR", default_folder()))
 AUDIO_SUFFIXES = (".flac", ".wav", ".opus", ".ogg", ".mp3", ".m4a")
 
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from corpus import Recording, recordings_in
+from corpus import MODEL_FOLDER, Recording, recordings_in
 from livediar.audio.decode import read_audio
 from livediar.diarizer import Diarizer
 from livediar.errors import LivediarError
@@ -76,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--models", choices=["pretrained", "builtin", "auto"], default="pretrained")
-    parser.add_argument("--model-dir", type=Path)
+    parser.add_argument("--model-dir", type=Path, default=MODEL_FOLDER)
     options = parser.parse_args()
     models = load_models(options.models, options.model_dir)
     counts, waits, timings, live, final = Counter[str](), list[float](), list[float](), Score(), Score()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from corpus import MODEL_FOLDER
 from livediar.audio import RATE, Samples
 from livediar.audio.decode import read_audio
 from livediar.diarizer import Diarizer
@@ -57,7 +58,7 @@ def main() -> None:
     parser.add_argument("--hours", type=int, default=24)
     parser.add_argument("--voices", type=int, default=200)
     parser.add_argument("--models", choices=["pretrained", "builtin", "auto"], default="pretrained")
-    parser.add_argument("--model-dir", type=Path)
+    parser.add_argument("--model-dir", type=Path, default=MODEL_FOLDER)
     options = parser.parse_args()
     random, diarizer = np.random.default_rng(0), Diarizer(load_models(options.models, options.model_dir))
     folders = sorted(options.speakers.iterdir(), key=lambda folder: -min(folder.iterdir()).stat().st_size)

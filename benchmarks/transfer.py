@@ -12,9 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from corpus import MODEL_FOLDER
 from livediar.audio import RATE
 from livediar.audio.decode import read_audio
-from livediar.models.catalogue import BUILT_IN_FILE, SPEAKER, default_folder
+from livediar.models.catalogue import BUILT_IN_FILE, SPEAKER
 from livediar.training.adaptable import Adaptable, StreamingModel, open_adaptable
 from livediar.training.conversations import Conversations
 from livediar.training.corpus import Speaker, read_speaker, speaker_files, speech_only, unit_power
@@ -81,7 +82,7 @@ def main() -> None:
     parser.add_argument("readers", type=Path)
     parser.add_argument("meeting", type=Path)
     parser.add_argument("--builtin", type=Path, default=BUILT_IN_FILE)
-    parser.add_argument("--campplus", type=Path, default=default_folder() / SPEAKER.filename)
+    parser.add_argument("--campplus", type=Path, default=MODEL_FOLDER / SPEAKER.filename)
     parser.add_argument("--layers", type=int, nargs="+", default=[1, 3, 5], help="of the built-in model that learn")
     parser.add_argument("--groups", type=int, default=5, help="of five readers")
     parser.add_argument("--epochs", type=int, default=15)

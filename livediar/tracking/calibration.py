@@ -50,7 +50,7 @@ CAMPPLUS = VoiceCalibration(
     newcomer=0.7,
     clarity=0.25,
     same_voice=0.74,
-    adaptation=0.7,
+    adaptation=1.0,
     moved=0,
     smallest_split=2.5,
     named=0.63,
@@ -59,16 +59,16 @@ CAMPPLUS = VoiceCalibration(
 )
 BUILT_IN_VOICES = VoiceCalibration(
     coherence=0.2,
-    sharpness=9,
-    newcomer=0.6,
+    sharpness=15,
+    newcomer=0.5,
     clarity=0,
     same_voice=0.69,
-    adaptation=0.3,
+    adaptation=0.6,
     moved=0.2,
-    smallest_split=4,
+    smallest_split=3,
     named=0.5,
     same_person=0.65,
     other_person=0.25,
 )
 SEGMENTATION = SpeechCalibration(bias=(-0.4, 0.3), leave=0.15, stay_frames=25, track_trust=0.45, usual_sharing=0)
-BUILT_IN_SPEECH = SpeechCalibration(bias=(0, 0), leave=0.02, stay_frames=14, track_trust=0.38, usual_sharing=0.2)
+BUILT_IN_SPEECH = SpeechCalibration(bias=(0, 0), leave=0.02, stay_frames=11, track_trust=0.38, usual_sharing=0.2)
