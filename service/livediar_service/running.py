@@ -62,7 +62,7 @@ def run_daemon(
         log = stack.enter_context(closing(MeetingLog(settings.data_dir, settings.meetings, recogniser)))
         logger.info("%s", log.notice())
         shared = Shared(settings, Hub(), log, models)
-        stack.enter_context(shared.workers)
+        stack.enter_context(shared.workers.pool)
 
         endpoint = replace(bound.from_here(), token=tokens[Scope.FULL])
         daemon = Daemon(shared, Application(settings, tokens), endpoint, sources)

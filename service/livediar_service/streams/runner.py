@@ -26,7 +26,6 @@ Action = Callable[[Diarizer], Sequence[Event]]
 
 _QUIET_BEFORE_CHANGE_OVER = 30.0
 _LIGHT_STEP_SECONDS = 0.01
-"""Lighter steps run on the event loop. They are mostly Python, so on a thread they would only fight it for the GIL."""
 
 
 class Runner:
@@ -122,11 +121,7 @@ class Runner:
     async def _work(self, function: Callable[[], Sequence[StreamEvent]], is_light: bool = False) -> None:
         self.busy_since = time.monotonic()
         try:
-            if is_light:
-                await asyncio.sleep(0)
-                events = function()
-            else:
-                events = await self._loop.run_in_executor(self._shared.workers, function)
+            events = await self._shared.workers.run(function, is_light)
             # No subscriber may know more than the log does.
             if events and not (logged := self._clerk.logged).done():
                 await asyncio.wrap_future(logged)

@@ -1,7 +1,5 @@
 """What all streams have in common."""
 
-import os
-from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from livediar.models.listener import Models
@@ -9,6 +7,7 @@ from livediar.people.roster import Roster
 from livediar.settings import Settings
 from livediar_service.hub import Hub
 from livediar_service.meetings.log import MeetingLog
+from livediar_service.streams.workers import Workers
 
 
 @dataclass
@@ -20,5 +19,5 @@ class Shared:
     """The best that has been loaded. A stream changes over to it when nothing is going on."""
     rosters: dict[str, Roster] = field(default_factory=dict)
     """The enrolled people, by the fingerprint of each speaker model in use."""
-    workers: Executor = field(default_factory=lambda: ThreadPoolExecutor(os.cpu_count() or 1, "diarizer"))
+    workers: Workers = field(default_factory=Workers)
     problems: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,33 @@
+"""Decides where a diariser's work runs: on the event loop, or on a thread."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_CROWDED_SECONDS = 0.02
+"""The loop needs help when one round of it takes this long."""
+
+
+class Workers:
+    """Light work is mostly Python, so on many threads it would only fight for the GIL. It stays on the loop.
+
+    One thread does help a crowded loop, since the network itself runs without the GIL.
+    """
+
+    def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor(os.cpu_count() or 1, "diarizer")
+        self._help: Future[Any] | None = None
+
+    async def run(self, function: Callable[[], T], is_light: bool) -> T:
+        if is_light:
+            queued = time.monotonic()
+            await asyncio.sleep(0)
+            if time.monotonic() - queued < _CROWDED_SECONDS or (self._help and not self._help.done()):
+                return function()
+        work = self._help = self.pool.submit(function)
+        return await asyncio.wrap_future(work)
