@@ -118,7 +118,7 @@ class People:
         path = self._folder / person.id / CLIP
         try:
             with wave.open(str(path)) as file:
-                return (np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768).astype(np.float32)
+                return np.asarray(np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768, np.float32)
         except (OSError, EOFError, wave.Error) as error:
             raise LivediarError(f"cannot read {path}; forget {person.name!r} and enrol them again") from error
 

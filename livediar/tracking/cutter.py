@@ -86,7 +86,7 @@ class Cutter:
         evidence = self._evidence
         pieces = evidence.pieces[first_piece:]
         frames = np.arange(opened, window.end)
-        taken = ((frames >= pieces.start[:, None]) & (frames < pieces.end[:, None]))[pieces.clean > 0].any(0)
+        taken = np.any(((frames >= pieces.start[:, None]) & (frames < pieces.end[:, None]))[pieces.clean > 0], axis=0)
         fresh = (window.alone[opened - window.first :] > 0.5) & ~taken[:, None]
         cuts = sorted((*run, track) for track, mask in enumerate(fresh.T) for run in runs(mask, HOLE_FRAMES))
         patience = max(SHORTEST_PIECE, min(WORTH_WAITING_FOR, window.end - due))

@@ -29,5 +29,6 @@ class Workers:
             await asyncio.sleep(0)
             if time.monotonic() - queued < _CROWDED_SECONDS or (self._help and not self._help.done()):
                 return function()
-        work = self._help = self.pool.submit(function)
+        work = self.pool.submit(function)
+        self._help = work
         return await asyncio.wrap_future(work)
