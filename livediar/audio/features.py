@@ -29,12 +29,12 @@ _WINDOW, _FILTERS = _window_and_filters()
 
 def log_mel(samples: Samples) -> Floats:
     """[rows, 80], as Kaldi computes it from 16-bit audio without dither; four times as fast as its streaming class."""
-    windows = sliding_window_view(samples, WIDTH)[::HOP]
-    frames = windows - windows.mean(1, keepdims=True)
+    frames = sliding_window_view(samples, WIDTH)[::HOP]
+    frames = frames - frames.mean(1, keepdims=True)
     # The first sample needs no emphasis: the window is zero there.
     frames[:, 1:] -= _PRE_EMPHASIS * frames[:, :-1]
     spectrum = np.fft.rfft(frames * _WINDOW, _FFT_SIZE)
-    energies: Floats = (spectrum.real**2 + spectrum.imag**2) @ _FILTERS
+    energies = np.asarray((spectrum.real**2 + spectrum.imag**2) @ _FILTERS, np.float32)
     return np.log(np.maximum(energies, np.finfo(np.float32).eps))
 
 
