@@ -6,8 +6,8 @@ import numpy as np
 
 from livediar.audio import Floats
 from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource
-from livediar.tracking.evidence import NOBODY, Evidence, Indices
-from livediar.tracking.spans import runs
+from livediar.tracking.evidence import NOBODY, Evidence, Indices, Pieces
+from livediar.tracking.spans import Mask, runs
 
 OPEN_FRAMES = 48
 """A frame's piece may change for this long; by then the windows agree."""
@@ -72,8 +72,7 @@ class Cutter:
     def _shares(self, window: Activity, first_piece: int) -> Floats:
         """[pieces, tracks]: how each piece divides over the tracks; zeros if the window hears nothing there."""
         pieces = self._evidence.pieces[first_piece:]
-        frames = np.arange(window.first, window.end)
-        inside = ((frames >= pieces.start[:, None]) & (frames < pieces.end[:, None])).astype(np.float32)
+        inside = _inside(pieces, window.first, window.end).astype(np.float32)
         # In an overlap both tracks are active, so a piece there stays with the track that it was cut from.
         own = (inside @ window.tracks) * (pieces.track[:, None] == np.arange(window.tracks.shape[1]))
         shares = (inside @ window.alone) * (pieces.clean[:, None] > 0) + 0.2 * own
@@ -85,8 +84,7 @@ class Cutter:
         """Make pieces of the frames in which a track speaks alone, and which no piece holds yet."""
         evidence = self._evidence
         pieces = evidence.pieces[first_piece:]
-        frames = np.arange(opened, window.end)
-        taken = np.any(((frames >= pieces.start[:, None]) & (frames < pieces.end[:, None]))[pieces.clean > 0], axis=0)
+        taken = np.any(_inside(pieces, opened, window.end)[pieces.clean > 0], axis=0)
         fresh = (window.alone[opened - window.first :] > 0.5) & ~taken[:, None]
         cuts = sorted((*run, track) for track, mask in enumerate(fresh.T) for run in runs(mask, HOLE_FRAMES))
         patience = max(SHORTEST_PIECE, min(WORTH_WAITING_FOR, window.end - due))
@@ -125,6 +123,12 @@ class Cutter:
             piece_at[found, rank] = first_piece + on_track.argmin(1)[found]
         lost = piece_at[:, 0] == NOBODY
         piece_at[lost, 0] = first_piece + distance.argmin(1)[lost]
+
+
+def _inside(pieces: Pieces, start: int, end: int) -> Mask:
+    """[pieces, frames]: which of the frames from `start` to `end` each piece holds."""
+    frames = np.arange(start, end)
+    return (frames >= pieces.start[:, None]) & (frames < pieces.end[:, None])
 
 
 def _widened(window: Activity, track: int, start: int, end: int) -> int:
