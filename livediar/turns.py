@@ -1,9 +1,13 @@
 """A turn, and the ways of tidying a list of them."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
+
+SIDE_MARGIN = 0.1
+"""Seconds kept around each turn of a side where nobody else speaks, for soft first and last sounds."""
+LONGEST_KEPT_PAUSE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +53,22 @@ def outside(turns: Iterable[Turn], start: float, end: float) -> Iterator[Turn]:
             yield replace(turn, end=min(turn.end, start))
         if turn.end > end:
             yield replace(turn, start=max(turn.start, end))
+
+
+def side_of(speaker: str, turns: Sequence[Turn], with_overlap: bool = True) -> list[Turn]:
+    """The spans that hold a speaker's side, in order."""
+    own = joined(turn for turn in turns if turn.speaker == speaker)
+    others = joined(Turn("", turn.start, turn.end) for turn in turns if turn.speaker != speaker)
+    ends = [other.end for other in others]
+    spans = list(own) if with_overlap else []
+    for turn in joined(own, LONGEST_KEPT_PAUSE):
+        start, end = max(turn.start - SIDE_MARGIN, 0), turn.end + SIDE_MARGIN
+        index = bisect_right(ends, start)
+        while index < len(others) and others[index].start < end:
+            spans.append(Turn(speaker, start, others[index].start))
+            start, index = others[index].end, index + 1
+        spans.append(Turn(speaker, start, end))
+    return joined(span for span in spans if span.duration > 0)
 
 
 class _Move(Protocol):

@@ -1,6 +1,5 @@
 """One speaker's side of a recording, at the recording's own rate and with its channels."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -12,11 +11,8 @@ from livediar.audio import Floats
 from livediar.audio.container import Recording, choose_tracks, opened
 from livediar.audio.decode import float_frames, mean_of, stream_tracks
 from livediar.errors import InvalidValueError
-from livediar.turns import Turn, joined
+from livediar.turns import Turn
 
-MARGIN = 0.1
-"""Seconds kept around each turn where nobody else speaks, for soft first and last sounds."""
-LONGEST_KEPT_PAUSE = 0.5
 FADE = 0.01
 """Seconds over which each cut fades, so that it does not click."""
 
@@ -33,22 +29,6 @@ _ENCODERS = {
 def check_ending(out: Path) -> None:
     if out.suffix.lower() not in _ENCODERS:
         raise InvalidValueError(f"cannot write {out}: its name must end in one of {', '.join(_ENCODERS)}")
-
-
-def side_of(speaker: str, turns: Sequence[Turn], with_overlap: bool = True) -> list[Turn]:
-    """The spans that hold a speaker's side, in order."""
-    own = joined(turn for turn in turns if turn.speaker == speaker)
-    others = joined(Turn("", turn.start, turn.end) for turn in turns if turn.speaker != speaker)
-    ends = [other.end for other in others]
-    spans = list(own) if with_overlap else []
-    for turn in joined(own, LONGEST_KEPT_PAUSE):
-        start, end = max(turn.start - MARGIN, 0), turn.end + MARGIN
-        index = bisect_right(ends, start)
-        while index < len(others) and others[index].start < end:
-            spans.append(Turn(speaker, start, others[index].start))
-            start, index = others[index].end, index + 1
-        spans.append(Turn(speaker, start, end))
-    return joined(span for span in spans if span.duration > 0)
 
 
 def extract(

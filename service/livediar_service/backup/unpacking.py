@@ -84,7 +84,7 @@ def _unpack(archive: ZipFile, unpacked: MeetingService) -> None:
 
 def _move_in(unpacked: MeetingService, log: MeetingService, people: Path) -> None:
     """The log goes last, in one transaction, which a daemon's readers see whole."""
-    with log.opened(create=True) as db, log.folder.locked(), log.alone():
+    with log.folder.locked(create=True), log.alone(), log.opened(create=True) as db:
         _check_empty(db, set(), log.folder.data)
         (unpacked.folder.data / _BEGUN).touch()
         for path in unpacked.folder.root.iterdir():

@@ -4,7 +4,8 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from tempfile import TemporaryFile
@@ -37,7 +38,7 @@ from livediar_service.meetings.store.words import add_words
 from livediar_service.voices.recognising import Voice
 from livediar_service.voices.samples import SECONDS_EACH, Sample, samples_of
 from livediar_service.voices.service import VoiceService
-from livediar_service.voices.speech import clean_parts, read_parts, sound_of
+from livediar_service.voices.speech import PartReader, clean_parts, sound_of
 
 
 @dataclass(frozen=True)
@@ -52,26 +53,6 @@ class _Heard:
     voices: Mapping[str, Voice]
     words: list[Word] | None
     audio: BinaryIO | None
-
-
-@dataclass(frozen=True)
-class _Passes:
-    """Tells the progress of all readings of a file as that of one. Finding words counts as much as finding turns."""
-
-    file: BinaryIO
-    channel: int | None
-    seconds: float | None
-    has_words: bool
-    on_progress: Callable[[Progress], object]
-
-    def tell(self, heard: float) -> None:
-        self.on_progress(Progress(heard=heard / (1 + self.has_words), seconds=self.seconds))
-
-    def again(self, for_words: bool = False) -> Iterator[Samples]:
-        heard = self.seconds or 0
-        for block in sound_of(self.file, self.channel):
-            self.tell(heard := heard + for_words * len(block) / RATE)
-            yield block
 
 
 class ImportService:
@@ -93,16 +74,27 @@ class ImportService:
     def import_file(
         self, file: BinaryIO, query: ImportQuery, models: Models, roster: Roster, tell: Callable[[Progress], object]
     ) -> Imported:
-        """The file is read several times. What `tell` raises ends the import."""
+        """The sound is read for the turns, and then once more for all that depends on them.
+
+        What `tell` raises ends the import.
+        """
         kept, seconds = self._settings.meetings, audio_seconds(file)
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         if known := self._known(digest, query.path):
             return known
         self._log.check_kept(_start(file, query, seconds or 0) + (seconds or 0))
-        passes = _Passes(file, query.channel, seconds, kept.transcribe, tell)
+
+        def progress(heard: float) -> None:  # Finding words counts as much as finding turns.
+            tell(Progress(heard=heard / (1 + kept.transcribe), seconds=seconds))
+
+        def again(heard: float) -> Iterator[Samples]:
+            for block in sound_of(file, query.channel):
+                progress(heard := heard + kept.transcribe * len(block) / RATE)
+                yield block
+
         with self._recogniser() as recogniser, self._draft() as draft:
-            result = diarize(file, people=roster, models=models, channels=query.channels, on_progress=passes.tell)
+            result = diarize(file, people=roster, models=models, channels=query.channels, on_progress=progress)
             if not result.turns:
                 raise AudioError("nobody speaks in it")
             sampled = [
@@ -110,10 +102,7 @@ class ImportService:
                 for one in result.speakers
                 if self._holds_samples or (not one.person and (roster.people or kept.keep_voices_days))
             ]
-            samples, words = _record_and_sample(passes.again(), draft, result, sampled), None
-            if recogniser:
-                spoken = passages(passes.again(for_words=True), result.turns)
-                words = [word for passage in spoken for word in recogniser.recognise(passage)]
+            samples, words = _samples_and_words(again(result.duration), result.turns, sampled, draft, recogniser)
             started, voices = _start(file, query, result.duration), self._voices.voices_of(samples)
             imported = self._store(_Heard(query, digest, started, result, roster, voices, words, draft))
         if imported.is_new:
@@ -131,7 +120,7 @@ class ImportService:
 
     def _store(self, heard: _Heard) -> Imported:
         folder, meeting = self._log.folder, secrets.token_hex(5)
-        with self._log.opened(create=True) as db, folder.locked():
+        with folder.locked(create=True), self._log.opened(create=True) as db:
             if known := self._known(heard.digest, None):  # It has come in meanwhile.
                 return known
             # After a kill, this row has the meeting's files removed with it.
@@ -202,12 +191,18 @@ def _recorded(blocks: Iterator[Samples], draft: BinaryIO) -> Iterator[Samples]:
         writer.abandon()
 
 
-def _record_and_sample(
-    blocks: Iterator[Samples], draft: BinaryIO | None, result: Diarization, speakers: list[str]
-) -> dict[str, Sample]:
-    """In one reading, which ends early if there is no draft to record in."""
-    blocks = _recorded(blocks, draft) if draft else blocks
-    sounds = read_parts(blocks, [part for one in speakers for part in clean_parts(result.turns, one, SECONDS_EACH)])
-    for _ in blocks if draft else ():
-        pass
-    return samples_of({speaker: np.concatenate(own) for speaker, own in sounds.items()})
+def _samples_and_words(
+    blocks: Iterator[Samples],
+    turns: Sequence[Turn],
+    speakers: list[str],
+    draft: BinaryIO | None,
+    recogniser: RecogniserProcess | None,
+) -> tuple[dict[str, Sample], list[Word] | None]:
+    """It also records in the draft, and reads no further than these three need."""
+    parts = PartReader(part for speaker in speakers for part in clean_parts(turns, speaker, SECONDS_EACH))
+    whole, words = map(parts.take, _recorded(blocks, draft) if draft else blocks), None
+    if recogniser:
+        words = [word for passage in passages(whole, turns) for word in recogniser.recognise(passage)]
+    elif draft:
+        deque(whole, maxlen=0)
+    return samples_of({speaker: np.concatenate(own) for speaker, own in parts.read(blocks).items()}), words

@@ -25,13 +25,14 @@ from livediar.schemas.meetings import (
     StatsQuery,
 )
 from livediar.transcripts.export import Format, as_data, export
+from livediar.turns import side_of
 from livediar_service.config.meeting_settings import MeetingSettings
 from livediar_service.meetings.search import search
 from livediar_service.meetings.stats.counting import stats
 from livediar_service.meetings.store import changes, edits, history, index, persons, reading
 from livediar_service.meetings.store.database import Database, connect, transaction
 from livediar_service.meetings.store.deleting import scrub, with_room
-from livediar_service.meetings.store.folder import Folder
+from livediar_service.meetings.store.folder import Folder, having_log_open
 from livediar_service.meetings.store.meeting import Meeting, Span
 from livediar_service.meetings.store.recordings import Recordings
 from livediar_service.meetings.store.words import erase_words
@@ -78,7 +79,7 @@ class MeetingService:
         with self.opened() as db:
             parts = index.Index(db, self.folder)
         with self._explained():
-            parts.update()  # With the log closed: on a full disk, whoever holds the folder's lock needs it alone.
+            parts.update()
 
     def summary(self, meeting: str) -> MeetingSummary:
         with self.opened() as db:
@@ -114,8 +115,7 @@ class MeetingService:
 
     def speech_of(self, meeting: str, speaker: str, seconds: float = 30) -> "Samples":
         """The first seconds of the recording in which the speaker with that id talks alone."""
-        from livediar.transcripts.extract import side_of
-        from livediar_service.meetings.store.opus import read_spans
+        from livediar_service.meetings.store.opus import read_spans  # It loads FFmpeg.
 
         with self.opened() as db:
             summary, transcript = reading.read(db, self.folder, meeting)
@@ -259,16 +259,17 @@ class MeetingService:
         try:
             with self._explained(), self.folder.locked():
                 with self.opened() as db:
-                    index.forget(self.folder, (found.key for one in meetings if (found := Meeting.find(db, one))))
-                self.recordings.remove_drafts()
-                yield
-                with_room(self.folder, scrub, self.alone)
+                    keys = {found.key for one in meetings if (found := Meeting.find(db, one))}
+                with index.forgetting(self.folder, keys):
+                    self.recordings.remove_drafts()
+                    yield
+                    with_room(self.folder, scrub, self.alone)
         finally:
             self.announce(kind, meetings, span)
 
     @contextmanager
     def opened(self, create: bool = False) -> Iterator[Database]:
-        with self._explained(), closing(connect(self.folder, create=create)) as db:
+        with self._explained(), closing(connect(self.folder, create=create)) as db, having_log_open():
             yield db
 
     @contextmanager

@@ -24,6 +24,7 @@ from livediar_service.people.service import PeopleService
 from livediar_service.voices import recognising
 from livediar_service.voices.recognising import Voice
 from livediar_service.voices.samples import Sample, VoiceSamples
+from livediar_service.voices.speech import PartReader, clean_parts, sound_of, typical
 
 CANDIDATE_SECONDS, ENROLLED_SECONDS = 45.0, 30.0
 
@@ -108,11 +109,9 @@ class VoiceService:
             path, content, channel = db.execute(query, (meeting.key,)).fetchone()
         source = Path(path) if path and _still_holds(Path(path), content) else None
         if recording := source or (self._log.folder.audio(meeting_id) if summary.audio else None):
-            from livediar_service.voices.speech import clean_parts, read_parts, sound_of, typical  # It loads FFmpeg.
-
             turns = joined(replace(turn, speaker=ids[0]) if turn.speaker in ids else turn for turn in turns)
             with closing(sound_of(recording, channel if source else None)) as blocks:
-                sounds = read_parts(blocks, clean_parts(turns, ids[0], CANDIDATE_SECONDS)).get(ids[0], [])
+                sounds = PartReader(clean_parts(turns, ids[0], CANDIDATE_SECONDS)).read(blocks).get(ids[0], [])
             if not sounds:
                 raise EnrolmentError(f"{speaker} never talks alone for long enough to be remembered")
             return typical(sounds, self._models(), ENROLLED_SECONDS)

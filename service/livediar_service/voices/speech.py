@@ -1,20 +1,18 @@
 """Picks each speaker's cleanest speech out of a recording."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
 from livediar.audio import RATE, Samples
-from livediar.audio.container import Recording
-from livediar.audio.source import blocks_of
+from livediar.audio.source import Source, blocks_of
 from livediar.models.interface import unit
 from livediar.models.listener import Models
 from livediar.models.utterance import utterance_vector
 from livediar.sides.parties import Parties
-from livediar.transcripts.extract import side_of
-from livediar.turns import Turn
+from livediar.turns import Turn, side_of
 
 EDGE = 0.15
 """Seconds that are left off where a span meets someone else's: a change of speaker is not placed exactly."""
@@ -45,32 +43,37 @@ def clean_parts(turns: Sequence[Turn], speaker: str, seconds: float) -> list[Tur
     return parts[: int(np.searchsorted(lengths, seconds)) + 1]
 
 
-def sound_of(recording: Recording, channel: int | None) -> Generator[Samples, None, None]:
+def sound_of(recording: Source, channel: int | None) -> Generator[Samples, None, None]:
     """Of a recording that has been heard before: its mix, or one channel, counted from 1."""
     with closing(blocks_of(recording, mix=not channel, on_note=lambda _: None)) as blocks:
         yield from map(Parties([channel - 1], [0]).taken_from, blocks) if channel else blocks
 
 
-def read_parts(blocks: Iterable[Samples], parts: Iterable[Turn]) -> dict[str, list[Samples]]:
-    """Each speaker's, in order of time. Decoding stops after the last."""
-    spans = [(round(part.start * RATE), round(part.end * RATE), part.speaker) for part in parts]
-    waiting, position = sorted(spans, reverse=True), 0
-    sounds: dict[tuple[int, int, str], list[Samples]] = {}
-    under_way: list[tuple[int, int, str]] = []
-    for block in blocks:
-        while waiting and waiting[-1][0] < position + len(block):
-            under_way.append(waiting.pop())
-        for span in under_way:
-            sounds.setdefault(span, []).append(block[max(span[0] - position, 0) : span[1] - position].copy())
-        position += len(block)
-        under_way = [span for span in under_way if span[1] > position]
-        if not (waiting or under_way):
-            break
-    by_speaker: dict[str, list[Samples]] = {}
-    for (*_, speaker), pieces in sounds.items():
-        if len(sound := np.concatenate(pieces)) >= SHORTEST_PART * RATE / 2:
-            by_speaker.setdefault(speaker, []).append(sound)
-    return by_speaker
+class PartReader:
+    """Copies parts out of a recording as its blocks go by."""
+
+    def __init__(self, parts: Iterable[Turn]) -> None:
+        spans = ((round(part.start * RATE), round(part.end * RATE), part.speaker) for part in parts)
+        self._sounds: dict[tuple[int, int, str], list[Samples]] = {span: [] for span in sorted(spans)}
+        self._unfinished, self._position = list(self._sounds), 0
+
+    def take(self, block: Samples) -> Samples:
+        """Returns the block, for others who need it."""
+        start, self._position = self._position, self._position + len(block)
+        for span in takewhile(lambda span: span[0] < self._position, self._unfinished):
+            self._sounds[span].append(block[max(span[0] - start, 0) : span[1] - start].copy())
+        self._unfinished = [span for span in self._unfinished if span[1] > self._position]
+        return block
+
+    def read(self, blocks: Iterator[Samples]) -> dict[str, list[Samples]]:
+        """Take as many more as it needs. Returns each speaker's parts, in order of time."""
+        while self._unfinished and (block := next(blocks, None)) is not None:
+            self.take(block)
+        by_speaker: dict[str, list[Samples]] = {}
+        for (*_, speaker), pieces in self._sounds.items():
+            if sum(map(len, pieces)) >= SHORTEST_PART * RATE / 2:
+                by_speaker.setdefault(speaker, []).append(np.concatenate(pieces))
+        return by_speaker
 
 
 def typical(sounds: Sequence[Samples], models: Models, seconds: float) -> Samples:

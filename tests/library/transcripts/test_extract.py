@@ -5,9 +5,8 @@ import soundfile
 
 from livediar.audio.decode import read_audio
 from livediar.transcripts import extract as sides
-from livediar.transcripts.extract import side_of
 from livediar.transcripts.rttm import format_rttm
-from livediar.turns import Turn
+from livediar.turns import Turn, side_of
 
 TURNS = [Turn("Ada B", 0, 1), Turn("Ada B", 1.25, 2), Turn("Bo", 1.75, 3), Turn("Ada B", 3, 3.5)]
 

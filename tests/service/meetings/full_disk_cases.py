@@ -105,6 +105,15 @@ def test_what_waits_in_memory_does_not_bring_back_what_was_erased(data):
     assert list(loud) == [True] * 3 + [False] * 3 + [True] * 2
 
 
+def test_no_lock_can_be_waited_for_with_the_log_open(data):
+    with closing(room := Room(data)):
+        for lock in (room.log.folder.locked, room.log.alone):
+            with pytest.raises(RuntimeError, match="before opening"), room.log.opened(), lock():
+                pass
+            with lock(), room.log.opened():
+                pass
+
+
 @pytest.mark.parametrize("job", [MeetingService.update_index, lambda log: log.search("friday")])
 def test_a_search_that_waits_for_an_erase_keeps_out_of_the_log(data, job):
     log = MeetingService(shutil.copytree(RELEASED, data))

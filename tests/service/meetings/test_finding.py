@@ -12,6 +12,7 @@ from livediar.errors import InvalidValueError
 from livediar.transcripts.formats import Format
 from livediar_service.meetings.file_names import attachment, file_name
 from livediar_service.meetings.stats import report
+from livediar_service.meetings.store import index
 from meeting_logs import end, say, start
 
 
@@ -82,6 +83,17 @@ def test_erased_and_deleted_words_leave_the_index_and_the_disk(talk):
     talk.log.delete("last")
     assert found(talk, "stands") == []
     assert b"stands" not in talk.bytes_on_disk()
+
+
+def test_a_deletion_leaves_the_other_meetings_indexed(talk, monkeypatch):
+    doomed = talk.log.summary("last").id
+    talk.talk("S1", 5000, 5020)
+    say(talk, "last", 1, "another plan")
+    assert len(found(talk, "plan")) == 3
+    talk.log.delete(doomed)
+    assert b"lodz" not in talk.bytes_on_disk()
+    monkeypatch.delattr(index, "read_words")
+    assert found(talk, "plan") == [("words", 1.5, "S1", "plan")]
 
 
 def test_erasing_a_turn_erases_every_word_shown_in_it(room):

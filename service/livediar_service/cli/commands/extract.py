@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from livediar.errors import InvalidValueError
+from livediar.turns import side_of
 from livediar_service.cli.options import Config, Force, ModelsOption, SpeakerModel, Speakers, Track
 from livediar_service.cli.outputs import Outputs, identity_of
 
@@ -62,7 +63,7 @@ def extract(
     recording = transcript.title if sound else identity_of(source)
     for chosen in _chosen(transcript, speaker):
         label = transcript.label(chosen)
-        spans = sides.side_of(chosen, transcript.spoken, overlap)
+        spans = side_of(chosen, transcript.spoken, overlap)
         if not spans and speaker is None:
             continue
         target = _unused(out, transcript.title, label) if to_folder else out

@@ -9,11 +9,9 @@ from shutil import disk_usage
 
 from livediar.errors import StorageError
 from livediar_service.meetings.store import migrations
-from livediar_service.meetings.store.folder import RESERVE_BYTES, Folder
+from livediar_service.meetings.store.folder import RESERVE_BYTES, Folder, lacks_room
 
 Database = sqlite3.Connection
-
-NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 
 
 class _NoRoomToMigrateError(sqlite3.OperationalError):
@@ -35,28 +33,28 @@ def connect(folder: Folder, timeout: float = 10.0, create: bool = True) -> Datab
     try:
         return open_database(folder.database if exists or create else ":memory:", timeout, "NORMAL")
     except sqlite3.OperationalError as error:
-        if create or not error.sqlite_errorname.startswith(NO_ROOM):
+        if create or not lacks_room(error):
             raise
     # A full disk has no room for the file that lets others in, nor for a migration.
     with suppress(sqlite3.OperationalError):
         return open_database(folder.database, timeout, "EXCLUSIVE")
-    with migrated_in_memory(folder.database, timeout) as (_, copy):
-        copy.execute("PRAGMA query_only = ON")
-        return copy
+    with closing(open_database(folder.database, timeout, "EXCLUSIVE", migrate=False)) as old:
+        copy = migrated_in_memory(old, folder.database)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
 
 
-@contextmanager
-def migrated_in_memory(path: Path, timeout: float) -> Iterator[tuple[Database, Database]]:
-    """The log as it is, locked for the block, and a copy at the current version, which the caller closes."""
-    with closing(sqlite3.connect(path, timeout=timeout, isolation_level=None)) as old:
-        old.execute("PRAGMA locking_mode = EXCLUSIVE")
-        _version(old)  # Unlike a backup, this gives up on a lock.
-        old.backup(copy := open_database(":memory:", timeout, "NORMAL"))
-        _migrate(copy, path)
-        yield old, copy
+def migrated_in_memory(old: Database, path: Path) -> Database:
+    old.backup(copy := open_database(":memory:", 0, "NORMAL"))
+    _migrate(copy, path)
+    return copy
 
 
-def open_database(path: Path | str, timeout: float, locking: str) -> Database:
+def is_current(db: Database) -> bool:
+    return _version(db) == len(migrations.MIGRATIONS)
+
+
+def open_database(path: Path | str, timeout: float, locking: str, migrate: bool = True) -> Database:
     db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
     try:
         db.execute(f"PRAGMA locking_mode = {locking}")
@@ -64,6 +62,8 @@ def open_database(path: Path | str, timeout: float, locking: str) -> Database:
         for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON", "foreign_keys = ON"):
             db.execute(f"PRAGMA {pragma}")
         db.create_function("folded", 1, folded, deterministic=True)
+        if not migrate:
+            return db
         # A migration that fits only in the write-ahead log would leave no room to delete in.
         if 0 < _version(db) < len(migrations.MIGRATIONS) and disk_usage(path).free < RESERVE_BYTES:
             raise _NoRoomToMigrateError("the disk is too full to bring it up to this version")

@@ -1,20 +1,19 @@
 """Deletes from the log without leaving a copy, also on a full disk: that is when people come to delete."""
 
-import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
 from typing import TypeVar
 
 from livediar.errors import StorageError
 from livediar_service.meetings.store.database import (
-    NO_ROOM,
     Database,
     connect,
+    is_current,
     migrated_in_memory,
     open_database,
     transaction,
 )
-from livediar_service.meetings.store.folder import Folder
+from livediar_service.meetings.store.folder import Folder, unless_full
 
 T = TypeVar("T")
 
@@ -23,64 +22,46 @@ _LOCK_SECONDS = 10.0
 
 def with_room(folder: Folder, work: Callable[[Database], T], alone: Callable[[], AbstractContextManager[object]]) -> T:
     """Do work that must not fail for lack of space. `alone` keeps the daemon's writer out of the log."""
-    try:
-        with closing(connect(folder, create=False)) as db:
-            return work(db)
-    except sqlite3.OperationalError as error:
-        # A quota shows as a failed write, and no room for a temporary file as a failure to open it.
-        if not error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
-            raise
+    with unless_full(), closing(connect(folder, create=False)) as db:
+        return work(db)
     with alone():
         folder.reserve.unlink(missing_ok=True)
         try:
-            db = open_database(folder.database, _LOCK_SECONDS, "EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith(NO_ROOM):
-                raise
-            return _without_migrating(folder, work)
-        else:
-            with closing(db):
-                return _in_least_space(db, work)
+            with unless_full(), closing(open_database(folder.database, _LOCK_SECONDS, "EXCLUSIVE")) as db:
+                _empty_write_ahead_log(db)
+                return work(db)
+            return _in_no_space(folder, work)
         finally:
             folder.set_aside()
 
 
-def _without_migrating(folder: Folder, work: Callable[[Database], T]) -> T:
-    """For an older log that has no room to grow: work on a copy, and write back the columns that the log has."""
-    with migrated_in_memory(folder.database, _LOCK_SECONDS) as (old, copy), closing(copy):
-        result = work(copy)
-        # Turns come before their speakers, whose talk a trigger would otherwise count twice.
-        tables = old.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name != 'turns'").fetchall()
-        old.execute("PRAGMA secure_delete = ON")
-        with _unjournalled(old), transaction(old):
-            for (table,) in reversed(tables):
-                old.execute(f"DELETE FROM {table}")
-            for (table,) in tables:
-                columns = [column[1] for column in old.execute(f"PRAGMA table_info({table})")]
-                rows = copy.execute(f"SELECT {', '.join(columns)} FROM {table}")
-                old.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
-        return result
+def _in_no_space(folder: Folder, work: Callable[[Database], T]) -> T:
+    """The last resort keeps no journal on the disk, so a crash within its commit would damage the log."""
+    with closing(open_database(folder.database, _LOCK_SECONDS, "EXCLUSIVE", migrate=False)) as db:
+        db.execute("PRAGMA journal_mode = MEMORY")
+        try:
+            if is_current(db):
+                return work(db)
+            with closing(migrated_in_memory(db, folder.database)) as copy:
+                result = work(copy)
+                _write_back(copy, db)
+                return result
+        finally:
+            db.execute("PRAGMA journal_mode = WAL")
 
 
-def _in_least_space(db: Database, work: Callable[[Database], T]) -> T:
-    _empty_write_ahead_log(db)
-    try:
-        return work(db)
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorname != "SQLITE_FULL":
-            raise
-    with _unjournalled(db):
-        return work(db)
-
-
-@contextmanager
-def _unjournalled(db: Database) -> Iterator[None]:
-    """The last resort takes no space at all, but a crash within a commit would damage the log."""
-    db.execute("PRAGMA journal_mode = MEMORY")
-    try:
-        yield
-    finally:
-        db.execute("PRAGMA journal_mode = WAL")
+def _write_back(copy: Database, old: Database) -> None:
+    """An older log has no room to grow, so it gets only the columns that it has."""
+    # Turns come before their speakers, whose talk a trigger would otherwise count twice.
+    tables = old.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name != 'turns'").fetchall()
+    old.execute("PRAGMA foreign_keys = OFF")
+    with transaction(old):
+        for (table,) in reversed(tables):
+            old.execute(f"DELETE FROM {table}")
+        for (table,) in tables:
+            columns = [column[1] for column in old.execute(f"PRAGMA table_info({table})")]
+            rows = copy.execute(f"SELECT {', '.join(columns)} FROM {table}")
+            old.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
 
 
 def scrub(db: Database) -> None:

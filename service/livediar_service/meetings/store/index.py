@@ -9,8 +9,8 @@ import re
 import sqlite3
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -34,6 +34,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS phrases USING fts5(plain, content = '', token
 """
 
 _Versions = dict[str, list[str | int]]
+_Text = tuple[int, str, str, bytes]
 
 
 class Found(NamedTuple):
@@ -91,49 +92,76 @@ class Index:
         path = _path(self._folder, part)
         for _ in ("as it is", "made anew"):
             with suppress(sqlite3.Error, OSError, _OutdatedError):
-                if not path.exists():
-                    path.touch(mode=0o600)
                 return self._answer(path, part, question)
             with suppress(OSError):
                 _remove(path)
-        return self._answer(":memory:", part, question)  # The disk is full, or read-only.
+        return self._answer(None, part, question)  # The disk is full, or read-only.
 
-    def _answer(self, path: Path | str, part: int, question: Callable[[Database], T]) -> T:
-        wanted = self._parts[part]
-        with closing(sqlite3.connect(path, isolation_level=None)) as db:
-            db.executescript(_TABLES)
-            held = (db.execute("SELECT versions FROM contents").fetchone() or ["{}"])[0]
-            if held != json.dumps(wanted):
-                self._catch_up(db, json.loads(held), wanted)
+    def _answer(self, path: Path | None, part: int, question: Callable[[Database], T]) -> T:
+        with _opened(path) as db:
+            if (held := _held(db)) != self._parts[part]:
+                self._catch_up(db, held, self._parts[part])
             return question(db)
 
     def _catch_up(self, db: Database, held: _Versions, wanted: _Versions) -> None:
         if any(key not in wanted or wanted[key][0] != meeting for key, (meeting, _) in held.items()):
             raise _OutdatedError
+        files = {int(key): self._folder.words(str(new[0])) for key, new in wanted.items() if new != held.get(key)}
         with transaction(db):
-            for key in (key for key in wanted if wanted[key] != held.get(key)):
-                _put(db, int(key), read_words(self._folder.words(str(wanted[key][0]))))
-            db.execute("REPLACE INTO contents (rowid, versions) VALUES (1, ?)", (json.dumps(wanted),))
+            _store(db, (_as_text(key, read_words(path)) for key, path in files.items()), wanted)
 
 
 class _OutdatedError(Exception):
     """The part holds a meeting that is gone."""
 
 
-def forget(folder: Folder, keys: Iterable[int]) -> None:
-    """Delete the parts that hold these meetings. The folder stays locked until their words have been changed."""
-    for part in {key // MEETINGS_IN_A_PART for key in keys}:
-        _remove(_path(folder, part))
+@contextmanager
+def forgetting(folder: Folder, keys: Collection[int]) -> Iterator[None]:
+    """Delete the parts that hold these meetings, for a block that changes their words with the folder locked.
+
+    The newest part is then made again from its other meetings, which is ten times as quick as from their files.
+    """
+    paths = [_path(folder, part) for part in sorted({key // MEETINGS_IN_A_PART for key in keys})]
+    texts: list[_Text] = []
+    for path in filter(Path.exists, paths[-1:]):
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as db:
+            held = {key: version for key, version in _held(db).items() if int(key) not in keys}
+            texts = [text for text in db.execute("SELECT * FROM texts") if str(text[0]) in held]
+    for path in paths:
+        _remove(path)
+    yield
+    if texts:
+        with suppress(sqlite3.Error, OSError), _opened(paths[-1]) as db, transaction(db):
+            _store(db, texts, held)
 
 
-def _put(db: Database, key: int, words: Sequence[Word]) -> None:
+@contextmanager
+def _opened(path: Path | None) -> Iterator[Database]:
+    """Without a path, in memory."""
+    if path and not path.exists():
+        path.touch(mode=0o600)
+    with closing(sqlite3.connect(path or ":memory:", isolation_level=None)) as db:
+        db.executescript(_TABLES)
+        yield db
+
+
+def _held(db: Database) -> _Versions:
+    versions: _Versions = json.loads((db.execute("SELECT versions FROM contents").fetchone() or ["{}"])[0])
+    return versions
+
+
+def _as_text(key: int, words: Sequence[Word]) -> _Text:
     said = "\n".join([word.text if word.text.isprintable() else f" {one_line(word.text)}" for word in words])
-    times = array("f", [time for word in words for time in word[:2]])
-    db.execute(
-        "INSERT INTO phrases (phrases, rowid, plain) SELECT 'delete', key, plain FROM texts WHERE key = ?", [key]
-    )
-    db.execute("REPLACE INTO texts VALUES (?, ?, ?, ?)", (key, text := plain(said), said, times))
-    db.execute("INSERT INTO phrases (rowid, plain) VALUES (?, ?)", (key, text))
+    return key, plain(said), said, array("f", [time for word in words for time in word[:2]]).tobytes()
+
+
+def _store(db: Database, texts: Iterable[_Text], versions: _Versions) -> None:
+    for text in texts:
+        unlist = "INSERT INTO phrases (phrases, rowid, plain) SELECT 'delete', key, plain FROM texts WHERE key = ?"
+        db.execute(unlist, text[:1])
+        db.execute("REPLACE INTO texts VALUES (?, ?, ?, ?)", text)
+        db.execute("INSERT INTO phrases (rowid, plain) VALUES (?, ?)", text[:2])
+    db.execute("REPLACE INTO contents (rowid, versions) VALUES (1, ?)", (json.dumps(versions),))
 
 
 def _text(key: int, db: Database) -> tuple[str, str, bytes]:

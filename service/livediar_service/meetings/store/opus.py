@@ -16,7 +16,7 @@ from livediar.audio import RATE, Samples
 from livediar.audio.decode import stream_audio
 from livediar.files import replacing
 from livediar.turns import Turn, inside
-from livediar_service.meetings.store.folder import NO_ROOM
+from livediar_service.meetings.store.folder import lacks_room
 
 BIT_RATE = 24_000
 PACKET = 960
@@ -131,7 +131,7 @@ def rewritten(
                 on_failure.pop_all()
                 return writer
         except OSError as error:
-            if error.errno not in NO_ROOM:
+            if not lacks_room(error):
                 raise
     # With no room for a copy, the file is written over from memory.
     writer = copy(io.BytesIO(path.read_bytes() + unwritten), file := path.open("r+b", buffering=0))

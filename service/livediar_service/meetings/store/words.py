@@ -13,7 +13,7 @@ from pydantic_core import from_json, to_json
 from livediar.files import write_whole
 from livediar.transcripts.words import Word, words_by_turn
 from livediar.turns import Turn, joined
-from livediar_service.meetings.store.folder import NO_ROOM
+from livediar_service.meetings.store.folder import lacks_room
 from livediar_service.meetings.store.meeting import Meeting, Span
 
 _STRAY = 0.5
@@ -61,7 +61,7 @@ def erase_words(meeting: Meeting, path: Path, start: float, end: float) -> Span:
         try:
             write_whole(path, line, private=True)
         except OSError as error:
-            if error.errno not in NO_ROOM:
+            if not lacks_room(error):
                 raise
             with path.open("r+b") as file:
                 file.truncate(file.write(line))

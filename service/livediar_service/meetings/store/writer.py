@@ -16,7 +16,7 @@ from typing import NamedTuple
 from livediar.errors import StorageError
 from livediar_service.meetings.store.changes import Change
 from livediar_service.meetings.store.database import Database, connect, transaction
-from livediar_service.meetings.store.folder import Folder
+from livediar_service.meetings.store.folder import Folder, check_may_wait
 
 Commit = Future[None]
 COMMITTED = Commit()
@@ -89,6 +89,7 @@ class Writer:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """It lets go of the file, and its changes wait."""
+        check_may_wait()
         with self._using_db:
             self._disconnect()
             yield
