@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import reduce
 
 import numpy as np
 import soxr
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from livediar.audio import RATE, Floats, Samples
 from livediar.errors import AudioError
@@ -28,33 +29,47 @@ class _Downmix:
     """Averages the channels, turning over those that have opposed the loudest, so that nothing cancels."""
 
     def __init__(self, rate: int, channels: int) -> None:
-        self._window = np.empty((channels, round(rate * _POLARITY_WINDOW)), np.float32)
+        self._window = round(rate * _POLARITY_WINDOW)
+        self._unfinished: list[Floats] = []
         self._filled = 0
         self._covariance = np.zeros((channels, channels))
-        self._weights = np.full((channels, 1), 1 / channels, np.float32)
+        self._weights = np.full(channels, 1 / channels, np.float32)
 
     def push(self, frames: Floats) -> Samples:
         """[frames, channels] in. Nothing is held back: each window is mixed by what the earlier ones showed."""
-        mono = np.empty(len(frames), np.float32)
-        done = 0
-        while done < len(frames):
-            part = self._window[:, self._filled :][:, : len(frames) - done]
-            count = part.shape[1]
-            part[:] = frames[done : done + count].T
-            mono[done : done + count] = sum(part * self._weights)
-            done += count
-            self._filled = (self._filled + count) % self._window.shape[1]
-            if not self._filled:
-                self._check_polarity()
+        channels, filled = frames.T.copy(), self._filled
+        self._unfinished.append(channels)
+        count, self._filled = divmod(filled + len(frames), self._window)
+        parts, done = [], 0
+        for number, covariance in enumerate(self._finish_windows(count) if count else (), 1):
+            if (opposed := self._opposed(covariance)) is not None:
+                end = number * self._window - filled
+                parts.append(self._mixed(channels[:, done:end]))
+                self._weights[opposed] *= -1
+                done = end
+        last = self._mixed(channels[:, done:])
+        return np.concatenate([*parts, last]) if parts else last
+
+    def _mixed(self, channels: Floats) -> Samples:
+        mono: Samples = reduce(np.add, channels * self._weights[:, None])
         return mono
 
-    def _check_polarity(self) -> None:
-        centred = self._window - self._window.mean(axis=1, dtype=np.float64, keepdims=True)
-        self._covariance = _POLARITY_MEMORY * self._covariance + centred @ centred.T
-        power, signs = self._covariance.diagonal(), np.sign(self._weights[:, 0])
+    def _finish_windows(self, count: int) -> Floats:
+        """Returns the covariance in each."""
+        sound = np.concatenate(self._unfinished, axis=1)
+        self._unfinished = [sound[:, count * self._window :].copy()]
+        windows = sound[:, : count * self._window].reshape(len(sound), count, -1)
+        windows -= windows.mean(axis=2, keepdims=True)
+        covariances: Floats = np.vecdot(windows[:, None], windows).transpose(2, 0, 1)
+        return covariances
+
+    def _opposed(self, latest: Floats) -> NDArray[np.bool_] | None:
+        self._covariance = _POLARITY_MEMORY * self._covariance + latest
+        power = self._covariance.diagonal()
         loudest = power.argmax()
-        agreement = self._covariance[loudest] * signs * signs[loudest]
-        self._weights[agreement < _OPPOSED * np.sqrt(power * power[loudest])] *= -1
+        agreement = self._covariance[loudest] * np.sign(self._weights * self._weights[loudest])
+        opposed: NDArray[np.bool_] = agreement < _OPPOSED * np.sqrt(power * power[loudest])
+        return opposed if opposed.any() else None
 
 
 class Converter:

@@ -3,8 +3,8 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from itertools import chain
-from typing import Any
+from itertools import chain, groupby
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -29,6 +29,9 @@ __all__ = [
 
 logger = logging.getLogger(__name__)
 
+_GATHERED = 16_000
+"""Samples. More would be little faster, and each step of the conversion holds a copy."""
+
 OnNote = Callable[[str], object]
 """Is told which tracks were heard, and of holes in the sound."""
 
@@ -41,7 +44,7 @@ def read_audio(recording: Recording, *, track: int | None = None) -> Samples:
 def stream_audio(
     recording: Recording, *, track: int | None = None, on_note: OnNote = logger.warning
 ) -> Generator[Samples, None, None]:
-    """The recording in short blocks, in bounded memory. Damage is reported when it is reached.
+    """The recording in blocks of a second or so. Damage is reported when it is reached.
 
     `track` counts from 1. Without it all sound tracks are mixed, but those in another language than the default one.
     """
@@ -75,7 +78,8 @@ def stream_tracks(
         queues = _by_track(whole_packets(source), tracks.values())
         timed = [TimedTrack(*pair) for pair in zip(tracks.values(), queues, strict=True)]
         is_empty = True
-        for blocks in _in_step([convert(frames) for frames in timed]):
+        # A pipe may be live, so none of it is held back.
+        for blocks in _in_step([convert(_gathered(frames) if source.file.seekable() else frames) for frames in timed]):
             is_empty = False
             yield blocks
         if is_empty:
@@ -93,13 +97,27 @@ def audio_seconds(recording: Recording, *, track: int | None = None) -> float | 
 
 def float_frames(frames: Iterable[av.AudioFrame], **form: Any) -> Iterator[tuple[int, Floats]]:
     """Each frame's rate and its [samples, channels], at the `rate` and `layout` given, or else its own."""
-    shape = None
-    for frame in frames:
-        # A joined file may change its format on the way.
-        if shape != (shape := (frame.rate, frame.layout.name, frame.format.name)):
-            resampler = av.AudioResampler("flt", **form)
-        for packed in resampler.resample(frame):
-            yield packed.rate, packed.to_ndarray().astype(np.float32).reshape(packed.samples, -1)
+    for _, alike in groupby(frames, _shape):
+        resampler = av.AudioResampler("flt", **form)
+        for packed in chain.from_iterable(map(resampler.resample, alike)):
+            yield packed.rate, packed.to_ndarray().astype(np.float32, copy=False).reshape(packed.samples, -1)
+
+
+def _shape(frame: av.AudioFrame) -> tuple[int, str, str]:
+    """A joined file may change it on the way."""
+    return frame.rate, frame.layout.name, frame.format.name
+
+
+def _gathered(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """A codec's frames are so short that handling each would cost more than decoding it."""
+    for _, alike in groupby(frames, _shape):
+        queue = av.AudioFifo()
+        for frame in alike:
+            frame.pts = None
+            queue.write(frame)
+            if queue.samples >= _GATHERED:
+                yield cast(av.AudioFrame, queue.read())
+        yield from filter(None, [queue.read()])
 
 
 def _mono(frames: Iterable[av.AudioFrame]) -> Iterator[Samples]:

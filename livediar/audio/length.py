@@ -28,12 +28,13 @@ def whole_packets(recording: Opened) -> Iterator["av.Packet[Any]"]:
     container, declared = recording.container, declared_seconds(recording)
     ends: dict[int, float] = {}
     reached, block, last = 0.0, 0, None
+    ticks = {one.index: float(one.time_base) for one in container.streams if one.time_base and one.type != "data"}
     for last in packets(container):
-        if last.pts is not None and last.time_base and last.stream.type != "data":
-            start = last.pts * last.time_base.numerator / last.time_base.denominator
+        if (pts := last.pts) is not None and (tick := ticks.get(stream := last.stream_index)):
+            start = pts * tick
             # Some formats give no durations, and a picture may stand for seconds.
-            length = float(last.duration * last.time_base) if last.duration else start - ends.get(last.stream_index, 0)
-            ends[last.stream_index], reached = start, max(reached, start + length)
+            length = last.duration * tick if last.duration else start - ends.get(stream, 0)
+            ends[stream], reached = start, max(reached, start + length)
         block = block or last.size
         yield last
     if declared - reached > _MISSING_SECONDS:

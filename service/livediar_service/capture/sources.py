@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from livediar.audio import RATE, Samples
+from livediar.audio import FRAME, RATE, Samples
 from livediar.errors import AudioError, InvalidValueError, LivediarError
 from livediar_service.capture.camera import checked_address
 from livediar_service.core.waiting import iterate_detached
@@ -84,12 +84,14 @@ def _parse(spec: str, speed: float) -> Source:
 async def play(source: Source, channel: int | None = None) -> AsyncGenerator[Samples, None]:
     """A file's audio at the source's speed, or standard input's as it comes."""
     start, played = time.monotonic(), 0
+    at_once = FRAME * round(min(max(source.speed, 1), 25))
     async with aclosing(iterate_detached(_decode(source, channel))) as blocks:
-        async for samples in blocks:
-            played += len(samples)
-            if source.kind == "file":
-                await asyncio.sleep(start + played / RATE / source.speed - time.monotonic())
-            yield samples
+        async for block in blocks:
+            for offset in range(0, len(block), at_once):
+                played += len(samples := block[offset : offset + at_once])
+                if source.kind == "file":
+                    await asyncio.sleep(start + played / RATE / source.speed - time.monotonic())
+                yield samples
 
 
 def _decode(source: Source, channel: int | None) -> Iterator[Samples]:
