@@ -65,18 +65,18 @@ def main() -> None:
     settings = load_settings(models=arguments.models, transcription__model=arguments.whisper)
     recogniser = recogniser_for(settings, threads=1)
     recogniser.load()
-    with Recordings(settings) as recordings:
-        for path in arguments.recordings:
-            spoken = recordings.diarize(path, path.stem)
-            began = time.process_time()
-            words = transcribe(stream_audio(path), spoken.turns, recogniser)
-            cost = (time.process_time() - began) / spoken.duration
-            truth, found = true_speakers(words, path)
-            right = count_right(speakers_of(Transcript("", spoken.turns, words=words)), truth)
-            print(
-                f"{path.stem}: {right} of {len(words)} words ({right / max(len(words), 1):.1%}) go to the right "
-                f"speaker; {found} are in the script; {cost:.3f} CPU seconds for each second of audio"
-            )
+    recordings = Recordings(settings)
+    for path in arguments.recordings:
+        spoken = recordings.diarize(path, path.stem)
+        began = time.process_time()
+        words = transcribe(stream_audio(path), spoken.turns, recogniser)
+        cost = (time.process_time() - began) / spoken.duration
+        truth, found = true_speakers(words, path)
+        right = count_right(speakers_of(Transcript("", spoken.turns, words=words)), truth)
+        print(
+            f"{path.stem}: {right} of {len(words)} words ({right / max(len(words), 1):.1%}) go to the right "
+            f"speaker; {found} are in the script; {cost:.3f} CPU seconds for each second of audio"
+        )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import Literal
 
-from livediar.audio import Floats
+from livediar.audio import Floats, Samples
+from livediar.audio.source import Source, blocks_of
 from livediar.errors import InvalidValueError
 from livediar.sides.parties import Parties, find_parties
 
@@ -19,6 +20,13 @@ def checked_channels(channels: object) -> Channels:
         case number if number.isdecimal() and int(number) > 0:
             return int(number)
     raise InvalidValueError(f"channels must be auto, mix, split or a channel's number from 1, not {channels!r}")
+
+
+def sound_of(source: Source, channels: Channels | None, track: int | None = None) -> Generator[Samples, None, None]:
+    """Of a recording whose notes have been shown already: the one channel that was chosen, or else the mix."""
+    one = Parties([channels - 1], [0]) if isinstance(channels, int) else None
+    with closing(blocks_of(source, track=track, mix=not one, on_note=lambda _: None)) as blocks:
+        yield from map(one.taken_from, blocks) if one else blocks
 
 
 def choose_parties(

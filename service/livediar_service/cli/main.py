@@ -1,6 +1,8 @@
 """The entry point. Only the module of the command that was asked for is imported."""
 
+import atexit
 import ctypes
+import gc
 import os
 import sys
 from importlib import import_module
@@ -40,7 +42,7 @@ _M_ARENA_MAX = -8
 def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     name = ALIASES.get(name, name)
-    _stay_small()
+    _stay_light()
     try:
         if name in COMMANDS:
             _run(import_module(f"livediar_service.cli.commands.{name}").app, f"livediar {name}", sys.argv[2:])
@@ -54,10 +56,15 @@ def main() -> None:
         sys.exit(130)
 
 
-def _stay_small() -> None:
+def _stay_light() -> None:
     """This must precede numpy's import, and the first thread."""
     # The matrices are small: BLAS threads would only burn CPU and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Finding pydantic's plugins reads every installed package's metadata.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Imports make many objects and no garbage, and searching them once more at exit frees nothing that matters.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     # glibc would give each worker a heap of its own, with a copy of the largest scratch space in each.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)

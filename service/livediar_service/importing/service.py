@@ -23,6 +23,7 @@ from livediar.recordings import diarize
 from livediar.roster import Roster
 from livediar.schemas.meetings import Imported, ImportQuery
 from livediar.schemas.recordings import Progress
+from livediar.sides.choosing import sound_of
 from livediar.transcripts.result import Diarization
 from livediar.transcripts.words import Word
 from livediar.turns import Turn
@@ -38,7 +39,7 @@ from livediar_service.meetings.store.words import add_words
 from livediar_service.voices.recognising import Voice
 from livediar_service.voices.samples import SECONDS_EACH, Sample, samples_of
 from livediar_service.voices.service import VoiceService
-from livediar_service.voices.speech import PartReader, clean_parts, sound_of
+from livediar_service.voices.speech import PartReader, clean_parts
 
 
 @dataclass(frozen=True)

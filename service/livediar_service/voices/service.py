@@ -15,6 +15,7 @@ from livediar.models.utterance import utterance_vector
 from livediar.people.registry import People
 from livediar.roster import Roster
 from livediar.schemas.meetings import MeetingChange, Remember, Remembered, Rename
+from livediar.sides.choosing import sound_of
 from livediar.turns import Turn, joined
 from livediar_service.meetings.service import DAY, MeetingService
 from livediar_service.meetings.store import edits, reading
@@ -24,7 +25,7 @@ from livediar_service.people.service import PeopleService
 from livediar_service.voices import recognising
 from livediar_service.voices.recognising import Voice
 from livediar_service.voices.samples import Sample, VoiceSamples
-from livediar_service.voices.speech import PartReader, clean_parts, sound_of, typical
+from livediar_service.voices.speech import PartReader, clean_parts, typical
 
 CANDIDATE_SECONDS, ENROLLED_SECONDS = 45.0, 30.0
 

@@ -1,17 +1,14 @@
 """Picks each speaker's cleanest speech out of a recording."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 
 import numpy as np
 
 from livediar.audio import RATE, Samples
-from livediar.audio.source import Source, blocks_of
 from livediar.models.interface import unit
 from livediar.models.listener import Models
 from livediar.models.utterance import utterance_vector
-from livediar.sides.parties import Parties
 from livediar.turns import Turn, side_of
 
 EDGE = 0.15
@@ -41,12 +38,6 @@ def clean_parts(turns: Sequence[Turn], speaker: str, seconds: float) -> list[Tur
         parts += [Turn(speaker, *part) for part in pairwise(cuts)][: int(seconds / PART / 2)]
     lengths = np.cumsum([part.duration for part in parts])
     return parts[: int(np.searchsorted(lengths, seconds)) + 1]
-
-
-def sound_of(recording: Source, channel: int | None) -> Generator[Samples, None, None]:
-    """Of a recording that has been heard before: its mix, or one channel, counted from 1."""
-    with closing(blocks_of(recording, mix=not channel, on_note=lambda _: None)) as blocks:
-        yield from map(Parties([channel - 1], [0]).taken_from, blocks) if channel else blocks
 
 
 class PartReader:

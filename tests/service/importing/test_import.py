@@ -98,14 +98,12 @@ def test_one_channel_alone_is_heard_recorded_and_remembered(start_daemon, livedi
 def test_a_kill_while_it_is_stored_leaves_no_half_meeting(livediar, log, talk):
     program = """
 import os, sys
-from pathlib import Path
-from livediar.schemas.meetings import ImportQuery
-from livediar_service.config.settings import load_settings
-from livediar_service.importing import batch
+from livediar_service.cli.main import main
 from livediar_service.voices.service import VoiceService
 VoiceService.note = lambda *_: os.kill(os.getpid(), 9)
-batch._start_worker(load_settings(meetings__record=True), [0])
-batch._import(0, path := Path(sys.argv[1]), ImportQuery.of_file(path), 1)
+os.environ["LIVEDIAR_MEETINGS__RECORD"] = "1"
+sys.argv[1:1] = "meetings", "import"
+main()
 """
     assert subprocess.run([sys.executable, "-c", program, talk], check=False).returncode == -signal.SIGKILL
     assert len(list(log.folder.root.glob("*.opus"))) == 1

@@ -1,6 +1,7 @@
-import os
 import sys
-from collections import deque
+from collections.abc import Callable
+from functools import partial
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ from typer import Option
 
 from livediar.errors import InvalidValueError, LivediarError
 from livediar.transcripts.formats import Format
+from livediar_service.cli.batch import Show, cores, working_through
 from livediar_service.cli.options import (
     ChannelsOption,
     Config,
@@ -23,8 +25,6 @@ from livediar_service.cli.options import (
 from livediar_service.cli.outputs import Outputs, announce, complain, identity_of, make_folder, output_names
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from livediar.events import Event
     from livediar.transcripts.result import Diarization
 
@@ -51,89 +51,75 @@ def diarize(
     config: Config = None,
 ) -> None:
     """Find who speaks when in recordings. A bad file is reported, and the others are still done."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    from livediar.asr import recording
     from livediar_service.cli.offline import Recordings
     from livediar_service.config.loading import recogniser_for
     from livediar_service.config.settings import load_settings
 
     settings = load_settings(config, latency=latency, speakers=speakers, models=models, speaker_model=speaker_model)
     files = list(dict.fromkeys(Path("/dev/stdin") if path == Path("-") else path for path in files))
-    names = {path: name for path, name in zip(files, output_names(files), strict=True) if _opens(path, track)}
-    if not names:
+    names, lengths = dict(zip(files, output_names(files), strict=True)), _lengths(files, track)
+    if not lengths:
         raise typer.Exit(1)
-    if transcribe and any(path.is_fifo() for path in names):
+    if transcribe and any(path.is_fifo() for path in lengths):
         raise InvalidValueError("--transcribe reads a recording twice, so it needs a file and not a pipe")
     if out:
         make_folder(out)
     recogniser = recogniser_for(settings) if transcribe else None
     if recogniser:
         recogniser.load()
-
+    recordings = Recordings(settings, track, channels, bool(only_known), recogniser)
     kinds = list(dict.fromkeys([Format.RTTM, *(formats or [])]))
 
-    def result_of(path: Path, on_event: "Callable[[Event], object] | None" = None) -> "Diarization":
-        result = recordings.diarize(path, names[path], on_event)
-        if recogniser is None:
-            return result
-        blocks = recordings.blocks_again(path, "words of ")
-        return result.assign_words(recording.transcribe(blocks, result.turns, recogniser))
+    def result_of(path: Path, show: Show, on_event: "Callable[[Event], object] | None" = None) -> "Diarization":
+        return recordings.diarize(path, names[path], lambda heard: show(heard / lengths[path]), on_event)
 
-    def saved(path: Path, folder: Path) -> "Diarization":
+    def saved(folder: Path, path: Path, show: Show) -> "Diarization":
         outputs, events = Outputs(f"diarize {identity_of(path)}", force), folder / f"{names[path]}.events.jsonl"
         targets = {kind: folder / f"{names[path]}{kind.suffix}" for kind in kinds}
         if not events.exists():  # Then no earlier result is here, so there is no need to compare with this one.
             for target in targets.values():
                 outputs.check(target)
         with outputs.writing(events) as live:
-            result = result_of(path, lambda event: live.write(event.model_dump_json().encode() + b"\n"))
+            result = result_of(path, show, lambda event: live.write(event.model_dump_json().encode() + b"\n"))
             for kind, target in targets.items():
                 outputs.write(target, result.export(kind))
         return result
 
-    failed = len(names) < len(files)
-    # Whisper uses every core by itself.
-    with (
-        ThreadPoolExecutor(1 if transcribe else os.cpu_count()) as workers,
-        Recordings(settings, track, channels, bool(only_known)) as recordings,
-    ):
-        jobs = deque(workers.submit(saved, path, out) if out else workers.submit(result_of, path) for path in names)
-        while jobs:
-            job = jobs.popleft()
-            job.exception()  # Waits.
-            with recordings.aside():
-                try:
-                    _print(job.result(), out, formats or [])
-                except LivediarError as error:
-                    complain(error)
-                    failed = True
+    failed = len(lengths) < len(files)
+    workers = 1 if transcribe else cores()  # Whisper uses every core by itself.
+    with working_through(list(lengths), partial(saved, out) if out else result_of, workers) as outcomes:
+        for _, result in outcomes:
+            try:
+                _print(result(), out, formats or [])
+            except LivediarError as error:
+                complain(error)
+                failed = True
     raise typer.Exit(int(failed))
 
 
-def _opens(path: Path, track: int | None) -> bool:
-    """Most bad files show themselves here, before any model is loaded."""
+def _lengths(files: list[Path], track: int | None) -> dict[Path, float]:
+    """The seconds of those that open. Most bad files show themselves here, before any model is loaded."""
     from livediar.audio.decode import audio_seconds
 
-    try:
-        if not path.is_fifo():
-            audio_seconds(path, track=track)
-    except LivediarError as error:
-        complain(error)
-        return False
-    return True
+    lengths = {}
+    for path in files:
+        try:
+            lengths[path] = inf if path.is_fifo() else audio_seconds(path, track=track) or inf
+        except LivediarError as error:
+            complain(error)
+    return lengths
 
 
 def _print(result: "Diarization", out: Path | None, formats: list[Format]) -> None:
-    from rich.console import Console
-
-    from livediar.transcripts.terminal import show
-
     transcript = result.transcript
     if out:
         announce(out / f"{transcript.title}.rttm", result.turns)
     elif formats:
         sys.stdout.writelines(map(result.export, formats))
     else:
+        from rich.console import Console
+
+        from livediar.transcripts.terminal import show
+
         show(transcript, Console(highlight=False), each_turn=not transcript.words)
         print()

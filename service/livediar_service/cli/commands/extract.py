@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from livediar.errors import InvalidValueError
 from livediar.turns import side_of
+from livediar_service.cli.batch import progress_bar
 from livediar_service.cli.options import Config, Force, ModelsOption, SpeakerModel, Speakers, Track
 from livediar_service.cli.outputs import Outputs, identity_of
 
@@ -58,8 +59,8 @@ def extract(
     if not source.exists() and _MEETING.fullmatch(str(source)):
         transcript, sound = _meeting(str(source), settings)
     else:
-        audio_seconds(source, track=track)  # A bad file is named before the models load.
-        transcript = _from_rttm(rttm, source, force) if rttm else _diarized(source, settings, track)
+        length = audio_seconds(source, track=track)  # A bad file is named before the models load.
+        transcript = _from_rttm(rttm, source, force) if rttm else _diarized(source, length, settings, track)
     recording = transcript.title if sound else identity_of(source)
     for chosen in _chosen(transcript, speaker):
         label = transcript.label(chosen)
@@ -97,11 +98,12 @@ def _from_rttm(rttm: Path, source: Path, force: bool) -> "Transcript":
     return Transcript(source.stem, recordings[own[0]])
 
 
-def _diarized(source: Path, settings: "Settings", track: int | None) -> "Transcript":
+def _diarized(source: Path, length: float | None, settings: "Settings", track: int | None) -> "Transcript":
     from livediar_service.cli.offline import Recordings
 
-    with Recordings(settings, track) as recordings:
-        return recordings.diarize(source, source.stem).transcript
+    recordings = Recordings(settings, track)
+    with progress_bar(source.name) as show:
+        return recordings.diarize(source, source.stem, lambda heard: show(heard / length if length else 0)).transcript
 
 
 def _chosen(transcript: "Transcript", wanted: str | None) -> list[str]:
