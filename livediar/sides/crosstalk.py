@@ -30,34 +30,63 @@ class _Leak:
     def __init__(self, most_db: float) -> None:
         bands = len(_EDGES) - 1
         self._most = 10 ** (most_db / 10)
-        self._source, self._ratios = Ring(LONGEST_DELAY + 3, bands), Ring(_MEMORY, bands)
+        self._source, self._ratios = np.zeros((LONGEST_DELAY + 1, bands), np.float32), Ring(_MEMORY, bands)
         self._agreement = np.zeros(LONGEST_DELAY + 1, np.float32)
         self._before, self._ringing = np.zeros((2, bands), np.float32)
-        self._coupling = np.full(bands, min(self._most, 1e3), np.float32)
+        self._coupling = np.full(bands, self._allowed(min(self._most, 1e3)), np.float32)
         self._loudest = 0.0
 
     def expected(self, source: Floats, heard: Floats) -> Floats:
-        """The energy in each band of `heard` that may have come from `source`."""
-        self._source.extend(source[None])
-        past = self._source.rows(self._source.end - LONGEST_DELAY - 2, self._source.end)[::-1]
+        """The energy in each frame and band of `heard` that may have come from `source`."""
+        source, heard_before = np.concatenate([self._source, source]), np.concatenate([[self._before], heard[:-1]])
+        self._source, self._before = source[len(heard) :], heard[-1]
+        # [frames, delays, bands]
+        past = source[np.arange(LONGEST_DELAY + 1, len(source))[:, None] - np.arange(LONGEST_DELAY + 2)]
         # Syllables rise and fall together at the true delay.
-        self._agreement = 0.998 * self._agreement + _rise(past[:-1], past[1:]) @ _rise(heard, self._before)
-        self._before, delay = heard, int(self._agreement.argmax())
-        direct = past[max(delay - 1, 0) : delay + 2].sum(axis=0)
-        self._ringing = np.maximum(direct, _ECHO_DECAY * self._ringing)
-        self._loudest = max(0.999 * self._loudest, float(source.sum()))
-        if past[delay].sum() > self._loudest / 100:
-            ratios = self._ratios
-            ratios.extend((heard / (self._ringing + 1e-14))[None])
-            if ratios.end % 8 == 0:
-                # The side's own talk only ever adds, so the leak is found below the middle.
-                usual = np.percentile(ratios.rows(max(ratios.end - _MEMORY, 0), ratios.end), 40, axis=0)
-                self._coupling = np.minimum(usual, self._most).astype(np.float32)
-        return np.asarray(np.minimum(self._coupling * 10 ** (MARGIN_DB / 10), self._most) * self._ringing)
+        together = np.vecdot(_rise(past[:, :-1], past[:, 1:]), _rise(heard, heard_before)[:, None])
+        around, totals = past[:, :-1] + past[:, 1:], past.sum(axis=2).tolist()
+        around[:, 1:] += past[:, :-2]
+        expected = np.empty_like(heard)
+        for frame, total in enumerate(totals):
+            self._agreement = 0.998 * self._agreement + together[frame]
+            delay = self._agreement.argmax()
+            self._ringing = np.maximum(around[frame, delay], _ECHO_DECAY * self._ringing)
+            self._loudest = max(0.999 * self._loudest, total[0])
+            if total[delay] > self._loudest / 100:
+                self._learn(heard[frame] / (self._ringing + 1e-14))
+            expected[frame] = self._coupling * self._ringing
+        return expected
+
+    def _learn(self, ratio: Floats) -> None:
+        ratios = self._ratios
+        ratios.extend(ratio[None])
+        if ratios.end % 8 == 0:
+            # The side's own talk only ever adds, so the leak is found below the middle.
+            recent = np.sort(ratios.rows(max(ratios.end - _MEMORY, 0), ratios.end), axis=0)
+            self._coupling = self._allowed(recent[round(0.4 * (len(recent) - 1))])
+
+    def _allowed(self, usual: Floats | float) -> Floats:
+        return np.asarray(np.minimum(usual * 10 ** (MARGIN_DB / 10), self._most), np.float32)
 
 
 def _rise(now: Floats, before: Floats) -> Floats:
     return np.asarray((now - before) / (now + before + 1e-14))
+
+
+class _Side:
+    def __init__(self) -> None:
+        self._since_own, self._is_open, self._floor = HANGOVER, True, float("inf")
+
+    def gate(self, frame: Floats, energy: float, leaked: float, is_own: bool) -> None:
+        """Fade or silence the frame in place."""
+        self._floor = min(1.01 * self._floor + 1e-14, energy)
+        is_loud = energy > 6 * self._floor
+        self._since_own = 0 if is_loud and is_own else self._since_own + 1
+        # A side that hears no more than its noise is left as it is.
+        is_leaking = not is_own and (is_loud or not self._is_open) and leaked > 6 * self._floor
+        was_open, self._is_open = self._is_open, not is_leaking or self._since_own < HANGOVER
+        if not (was_open and self._is_open):
+            frame *= was_open + _FADE * (self._is_open - was_open)
 
 
 class CrosstalkGate:
@@ -65,10 +94,8 @@ class CrosstalkGate:
 
     def __init__(self, sides: int, leaks: dict[tuple[int, int], float]) -> None:
         self._leaks = {pair: _Leak(most) for pair, most in leaks.items()}
-        self._since_own = np.full(sides, HANGOVER)
+        self._sides = [_Side() for _ in range(sides)]
         self._half: Floats = np.zeros((FRAME // 2, sides), np.float32)
-        self._is_open = np.ones(sides, bool)
-        self._floor = np.full(sides, np.inf, np.float32)
 
     @classmethod
     def mutual(cls, balance: Sequence[float]) -> "CrosstalkGate":
@@ -81,22 +108,27 @@ class CrosstalkGate:
         """The first side is a microphone, which may hear the second at any level."""
         return cls(2, {(1, 0): np.inf})
 
-    def frame(self, sound: Floats) -> Floats:
-        """One frame, as [samples, sides]."""
-        # With the window across the frames' border, no click hides under the taper's edge from its own echo.
-        across, self._half = np.concatenate([self._half, sound[: FRAME // 2]]), sound[FRAME // 2 :]
-        spectra = np.fft.rfft(np.stack([across.T, sound.T]) * _TAPER)[..., : _EDGES[-1]]
-        energy = np.add.reduceat((spectra.real**2 + spectra.imag**2).mean(0), _EDGES[:-1], axis=1).astype(np.float32)
+    def push(self, sound: Floats) -> Floats:
+        """Whole frames, as [samples, sides]."""
+        if not len(sound):
+            return sound
+        energy = self._energy(sound)
         leaked = np.zeros_like(energy)
         for (source, side), leak in self._leaks.items():
             leaked[side] += leak.expected(energy[source], energy[side])
-        total = energy.sum(axis=1)
-        self._floor = np.minimum(1.01 * self._floor + 1e-14, total)
-        is_loud = total > 6 * self._floor
-        is_own = (energy * (energy > leaked)).sum(axis=1) > _OWN_SHARE * total
-        self._since_own = np.where(is_loud & is_own, 0, self._since_own + 1)
-        # A side that hears no more than its noise is left as it is.
-        is_leaking = ~is_own & (is_loud | ~self._is_open) & (leaked.sum(axis=1) > 6 * self._floor)
-        was_open, self._is_open = self._is_open, ~is_leaking | (self._since_own < HANGOVER)
-        gains: Floats = was_open + np.outer(_FADE, self._is_open.astype(np.float32) - was_open)
-        return sound * gains
+        total = energy.sum(axis=2)
+        is_own = (energy * (energy > leaked)).sum(axis=2) > _OWN_SHARE * total
+        gated = sound.T.copy().reshape(len(energy), -1, FRAME)
+        for side, frames, *levels in zip(self._sides, gated, total, leaked.sum(axis=2), is_own, strict=True):
+            for frame, *level in zip(frames, *(one.tolist() for one in levels), strict=True):
+                side.gate(frame, *level)
+        return gated.reshape(len(energy), -1).T
+
+    def _energy(self, sound: Floats) -> Floats:
+        """[sides, frames, bands]"""
+        joined, self._half = np.concatenate([self._half.T, sound.T], axis=1), sound[-FRAME // 2 :]
+        # With a second window across the frames' border, no click hides under the taper's edge from its own echo.
+        windows = np.lib.stride_tricks.sliding_window_view(joined, FRAME, axis=1)[:, :: FRAME // 2]
+        spectra = np.fft.rfft(windows * _TAPER)[..., : _EDGES[-1]]
+        energy = np.add.reduceat(spectra.real**2 + spectra.imag**2, _EDGES[:-1], axis=2)
+        return np.asarray((energy[:, ::2] + energy[:, 1::2]) / 2, np.float32)

@@ -44,9 +44,8 @@ class SidesDiarizer:
         self._pending = np.concatenate([self._pending, samples])
         events = []
         while len(self._pending) >= (step := self._sides[0].wanted):
-            frames = self._pending[:step].reshape(-1, FRAME, len(self._sides))
-            self._pending = self._pending[step:]
-            events += self._hear(np.concatenate([self._gate.frame(frame) for frame in frames]))
+            sound, self._pending = self._pending[:step], self._pending[step:]
+            events += self._hear(self._gate.push(sound))
         return events
 
     def flush(self) -> list[Event]:
@@ -92,8 +91,7 @@ class SidesDiarizer:
     def _at_rest(self, action: Callable[[Diarizer], list[Event]]) -> list[Event]:
         """Hear what is left of a step, and then act on every side."""
         rest, self._pending = self._pending, self._pending[:0]
-        frames = np.pad(rest, ((0, -len(rest) % FRAME), (0, 0))).reshape(-1, FRAME, len(self._sides))
-        events = self._hear(np.concatenate([rest[:0], *map(self._gate.frame, frames)])[: len(rest)])
+        events = self._hear(self._gate.push(np.pad(rest, ((0, -len(rest) % FRAME), (0, 0))))[: len(rest)])
         return events + self._merger.events([action(side) for side in self._sides])
 
 

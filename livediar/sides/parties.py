@@ -63,7 +63,7 @@ def _judge(covariances: Floats) -> tuple[Parties | None, bool]:
     """The verdict, and whether more sound is unlikely to change it."""
     power = np.einsum("sii->si", covariances) + 1e-14
     level = 10 * np.log10(power)
-    floor, loudest = np.percentile(level, 5, axis=0), np.sort(level, axis=0)[-min(_LEAST_SPANS, len(level))]
+    floor, loudest = np.sort(level, axis=0)[[len(level) // 20, -min(_LEAST_SPANS, len(level))]]
     active = (level > floor + _ABOVE_FLOOR) & (level > loudest - _BELOW_LOUDEST)
     alive = np.flatnonzero((active.sum(axis=0) >= _LEAST_SPANS) & (loudest > loudest.max() - _DEAD)).tolist()
     balance = dict.fromkeys(alive[:1], 0.0)
