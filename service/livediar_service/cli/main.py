@@ -1,6 +1,5 @@
 """The entry point. Only the module of the command that was asked for is imported."""
 
-import atexit
 import ctypes
 import gc
 import os
@@ -62,9 +61,8 @@ def _stay_light() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Finding pydantic's plugins reads every installed package's metadata.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    # Imports make many objects and no garbage, and searching them once more at exit frees nothing that matters.
+    # Imports make many objects and no garbage.
     gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
     # glibc would give each worker a heap of its own, with a copy of the largest scratch space in each.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
@@ -74,6 +72,7 @@ def _run(app: typer.Typer, prog_name: str, args: list[str]) -> None:
     app.rich_markup_mode = None  # Importing rich would double the time that --help takes.
     command = typer.main.get_command(app)
     command.params = [param for param in command.params if not str(param.name).endswith("_completion")]
+    gc.freeze()  # What is imported stays, so no collection need search it, not even the one at exit.
     command.main(args, prog_name, help_option_names=["-h", "--help"], max_content_width=110)
 
 

@@ -1,5 +1,6 @@
 """Diarising a file with no daemon, as `diarize` and `extract` do."""
 
+import gc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def announced_models(settings: Settings) -> Models:
     models = models_for(settings, show_progress=True)
     for line in describe(models):
         typer.secho(line, dim=True, err=True)
+    gc.freeze()  # Collections then skip all that is loaded, and do not make forked workers copy it.
     return models
 
 

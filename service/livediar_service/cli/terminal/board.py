@@ -100,4 +100,5 @@ class Board:
 
 
 def _models_line(message: Hello | Status) -> str:
-    return "Models: " + ", ".join(dict.fromkeys(message.models.values())) + (" (a fallback)" * bool(message.fallbacks))
+    names = (name + " (a fallback)" * (role in message.fallbacks) for role, name in message.models.items())
+    return "Models: " + ", ".join(dict.fromkeys(names))
