@@ -142,6 +142,11 @@ class MeetingsClient:
         """Start a meeting now. One that is open ends first."""
         return self._connection.call(MeetingSummary, "POST", "/v1/meetings/start", {"stream": stream, "title": title})
 
+    def problem(self) -> str | None:
+        """What keeps turns, audio or words out of the log just now."""
+        problem: str | None = self._connection.call(dict, "GET", "/v1/meetings/settings")["problem"]
+        return problem
+
     def stop(self, stream: str | None = None) -> MeetingSummary:
         return self._connection.call(MeetingSummary, "POST", "/v1/meetings/stop", {"stream": stream})
 

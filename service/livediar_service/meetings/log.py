@@ -20,6 +20,7 @@ from livediar.audio import Samples
 from livediar.errors import InvalidValueError, LivediarError, StorageError
 from livediar.events import StreamEvent
 from livediar.schemas.meetings import Edit, Erase, MeetingDetail, MeetingSummary, Rename
+from livediar.transcripts.formats import Format
 from livediar_service.config.meeting_settings import MeetingSettings
 from livediar_service.core.waiting import call_detached
 from livediar_service.meetings.audio import MeetingAudio, Publish
@@ -37,6 +38,7 @@ StartTask = Callable[[str, Coroutine[None, None, None]], asyncio.Task[object]]
 
 TICK = 1.0
 RETENTION_CHECK = 3600.0
+WORDS_SECONDS = 60.0
 _ANSWER_SECONDS = 30.0
 
 
@@ -188,6 +190,14 @@ class MeetingLog(MeetingService):
             return _choose([one for one in self._trackers() if one.meeting], stream, "has an open meeting").stop()
 
         return self._logged(self.on_loop(stop))
+
+    def export(self, meeting: str, format: Format) -> str:
+        """Minutes are often wanted the moment that a meeting ends, when its last words are still with Whisper."""
+        summary, deadline = self.summary(meeting), time.monotonic() + WORDS_SECONDS
+        awaited = self.transcriber.waiting_for if self.transcriber and not summary.open else ()
+        while summary.id in awaited and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return super().export(summary.id, format)
 
     def edit(self, meeting: str, edit: Edit) -> MeetingDetail:
         self._writer.settle()

@@ -6,6 +6,7 @@ import re
 import signal
 from contextlib import closing
 from difflib import SequenceMatcher
+from threading import Timer
 
 import pytest
 
@@ -16,6 +17,7 @@ from livediar.asr.whisper import Recogniser
 from livediar.audio import RATE
 from livediar.audio.decode import read_audio
 from livediar.errors import LivediarError
+from livediar.transcripts.formats import Format
 from livediar.transcripts.words import text_of
 from meeting_logs import Room, end, start
 
@@ -89,8 +91,9 @@ def test_a_dead_or_stuck_recogniser_holds_up_no_event_and_late_words_stay_out_of
         process.send_signal(signal.SIGSTOP)
         room.edit("erase", start=0, end=7.6)
         room.talk("S2", 14, 15)
-        process.send_signal(signal.SIGCONT)
+        Timer(0.2, process.send_signal, [signal.SIGCONT]).start()
         assert [event.type for event in room.sent][-3:] == ["meeting_end", "speaker_start", "speaker_end"]
+        assert "Friday" in room.log.export("last", Format.JSON)
         wait_for(lambda: room.sent[-1].type == "said")
     text = room.log.detail("last").turns[0].text
     assert ("Saturday" in text, "Friday" in text, room.log.problem) == (False, True, None)

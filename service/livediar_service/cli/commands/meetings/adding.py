@@ -16,7 +16,7 @@ from livediar_service.cli.outputs import complain
 if TYPE_CHECKING:
     from livediar.client import Client
     from livediar.client.meetings import MeetingsClient
-    from livediar.schemas.meetings import Imported, ImportQuery
+    from livediar.schemas.meetings import Imported, ImportQuery, MeetingSummary
     from livediar.schemas.recordings import Progress
     from livediar_service.config.settings import Settings
 
@@ -35,15 +35,15 @@ def start(
     config: Config = None,
 ) -> None:
     """Start a meeting now. One that is open ends first."""
-    entry = _daemon(config).start(stream, title)
-    print_json(entry) if as_json else print(line_of(entry))
+    meetings = _daemon(config)
+    _report(meetings.start(stream, title), meetings, as_json)
 
 
 @app.command()
 def stop(stream: Stream = None, as_json: AsJson = False, config: Config = None) -> None:
     """End the open meeting."""
-    entry = _daemon(config).stop(stream)
-    print_json(entry) if as_json else print(line_of(entry))
+    meetings = _daemon(config)
+    _report(meetings.stop(stream), meetings, as_json)
 
 
 @app.command("import")
@@ -105,6 +105,12 @@ def _daemon(config: Path | None) -> "MeetingsClient":
     from livediar_service.config.settings import load_settings
 
     return Client(settings=load_settings(config)).meetings
+
+
+def _report(entry: "MeetingSummary", meetings: "MeetingsClient", as_json: bool) -> None:
+    print_json(entry) if as_json else print(line_of(entry))
+    if problem := meetings.problem():  # Such as a transcription that fails, which would show only in the minutes.
+        complain(problem)
 
 
 def _uploader(client: "Client", queries: Queries) -> Importer:

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,9 +20,6 @@ from livediar_service.cli.commands.meetings.shared import (
     print_json,
 )
 from livediar_service.cli.options import Config, Force
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 
