@@ -17,11 +17,22 @@ from livediar.endpoint import Endpoint, find_endpoint
 from livediar_service.config.settings import Settings
 
 
+def cpu_seconds_of(pid: int) -> float:
+    return time.clock_gettime(~pid << 3 | 2)  # How Linux numbers a process's CPU clock.
+
+
 @dataclass(frozen=True)
 class LiveDaemon:
     endpoint: Endpoint
     seconds_to_ready: float
     pid: int
+    data_dir: Path
+
+    def cpu_seconds(self) -> float:
+        return cpu_seconds_of(self.pid)
+
+    def resident_mib(self) -> float:
+        return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
     def metric(self, name: str) -> float:
         """Summed over the streams."""
@@ -50,7 +61,7 @@ def live_daemon(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[L
                 else:
                     sys.exit(Path(log.name).read_text())
                 request(endpoint, "GET", "/v1/streams")
-                yield LiveDaemon(endpoint, time.monotonic() - started, process.pid)
+                yield LiveDaemon(endpoint, time.monotonic() - started, process.pid, settings.data_dir)
             finally:
                 process.terminate()
 

@@ -22,6 +22,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import uvloop
 
+from live_daemon import cpu_seconds_of
 from livediar.endpoint import Endpoint, find_endpoint
 from livediar.errors import NoDaemonError
 from livediar.events import SpeakerEnd, SpeakerStart
@@ -73,10 +74,7 @@ def fill(data_dir: Path, meetings: int, turns_each: int, with_words: bool = Fals
 
 def cpu_seconds(pid: int | None) -> float:
     """Of the daemon if there is one, else of this process and its finished children."""
-    if pid is None:
-        return sum(os.times()[:4])
-    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+    return sum(os.times()[:4]) if pid is None else cpu_seconds_of(pid)
 
 
 def report(what: str, action: Callable[[], object], repeats: int = 9, pid: int | None = None) -> None:

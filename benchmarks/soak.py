@@ -1,80 +1,90 @@
-"""A day of household sound through one diariser, as fast as it goes: memory and time per step, hour by hour.
+"""A day in a lounge through the daemon, as fast as it goes: its memory and CPU, hour by hour.
 
-Each hour has the same shape: talk among two residents and a few visitors, household noise, and quiet.
+The members are enrolled, and learning and the meeting log are on. Each hour has the same shape: the household's talk,
+half of it over the television; the television alone, with new voices each hour; household noise; and quiet.
 """
 
 import argparse
-import os
-import time
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from corpus import MODEL_FOLDER
+from live_daemon import live_daemon
 from livediar.audio import RATE, Samples
 from livediar.audio.decode import read_audio
-from livediar.diarizer import Diarizer
+from livediar.client import Client
 from livediar.events import SpeakerStart
-from livediar.models.loading import load_models
 
-TALK_MINUTES, NOISE_MINUTES = 15, 10
-RESIDENTS = 2
+PROGRAMME_MINUTES, PROGRAMME_VOICES, NOISE_MINUTES = 10, 12, 8
+MINUTE = 60 * RATE
 
 
 def at_level(samples: Samples, level: float) -> Samples:
     return samples * np.float32(level / (samples.std() + 1e-9))
 
 
-def hour(speakers: list[Path], noises: list[Path], random: np.random.Generator) -> Iterator[tuple[str, Samples]]:
-    """Sixty minutes, each with its kind."""
-    voices = [at_level(read_audio(min(folder.iterdir())), 0.03) for folder in speakers]
-    for minute in range(60):
-        sound = random.standard_normal(60 * RATE, np.float32) * np.float32(3e-4)
-        if minute < TALK_MINUTES:
-            position = 0
-            while position < len(sound):
-                voice = voices[random.integers(len(voices))]
-                length = min(int(random.integers(2 * RATE, 9 * RATE)), len(sound) - position)
-                turn = voice[random.integers(len(voice) // 2) :][:length]
-                sound[position : position + len(turn)] += turn
-                position += len(turn) + int(random.integers(RATE))
-            yield "talk", sound
-        elif minute < TALK_MINUTES + NOISE_MINUTES:
-            noise = read_audio(noises[random.integers(len(noises))])
-            yield "noise", sound + np.resize(at_level(noise, 0.01), len(sound))
-        else:
-            yield "quiet", sound
+def programme(speakers: list[Path], random: np.random.Generator) -> Iterator[Samples]:
+    voices = [at_level(read_audio(min(folder.iterdir())), 0.01) for folder in speakers]
+    left = PROGRAMME_MINUTES * MINUTE
+    while left > 0:
+        voice = voices[random.integers(len(voices))]
+        turn = voice[random.integers(len(voice) // 2) :][: random.integers(2 * RATE, 9 * RATE)]
+        yield (turn := np.pad(turn, (0, int(random.integers(RATE))))[:left])
+        left -= len(turn)
 
 
-def resident_mib() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+def hour(house: Path, speakers: list[Path], noises: list[Path], random: np.random.Generator) -> Iterator[Samples]:
+    def sounds() -> Iterator[Samples]:
+        for path in [*sorted(house.glob("day[1-3]_*.flac")), house / "television.flac"]:
+            yield read_audio(path) * np.float32(random.uniform(0.5, 1.5))
+        yield from programme(speakers, random)
+        for _ in range(NOISE_MINUTES):
+            yield np.resize(at_level(read_audio(noises[random.integers(len(noises))]), 0.01), MINUTE)
+        while True:
+            yield np.zeros(MINUTE, np.float32)
+
+    left = 60 * MINUTE
+    for sound in sounds():
+        yield sound[:left] + random.standard_normal(min(len(sound), left), np.float32) * np.float32(3e-4)
+        if (left := left - len(sound)) <= 0:
+            return
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("speakers", type=Path, help="one folder for each speaker; the largest are used")
+    parser.add_argument("house", type=Path, help="a folder as household.py takes")
+    parser.add_argument("speakers", type=Path, help="one folder for each voice on the television; the largest are used")
     parser.add_argument("noise", type=Path, help="a folder of household sounds")
     parser.add_argument("--hours", type=int, default=24)
-    parser.add_argument("--voices", type=int, default=200)
     parser.add_argument("--models", choices=["pretrained", "builtin", "auto"], default="pretrained")
-    parser.add_argument("--model-dir", type=Path, default=MODEL_FOLDER)
-    options = parser.parse_args()
-    random, diarizer = np.random.default_rng(0), Diarizer(load_models(options.models, options.model_dir))
+    options, random = parser.parse_args(), np.random.default_rng(0)
     folders = sorted(options.speakers.iterdir(), key=lambda folder: -min(folder.iterdir()).stat().st_size)
-    newest = 0
-    for index in range(options.hours):
-        cast = folders[:RESIDENTS] + folders[RESIDENTS + index : options.voices : options.hours]
-        spent: dict[str, list[float]] = {"talk": [], "noise": [], "quiet": []}
-        for kind, sound in hour(cast, sorted(options.noise.iterdir()), random):
-            while len(sound):
-                started, step = time.process_time(), diarizer.wanted
-                events, sound = diarizer.push(sound[:step]), sound[step:]
-                spent[kind].append(1000 * (time.process_time() - started))
-                newest = max([newest, *(int(event.speaker[1:]) for event in events if isinstance(event, SpeakerStart))])
-        means = ", ".join(f"{kind} {np.mean(steps):.2f}" for kind, steps in spent.items())
-        steps = f"ms per step: {means}, worst {max(spent['talk']):.0f}"
-        print(f"hour {index + 1}: {resident_mib():.1f} MiB; {steps}; {newest} ids so far", flush=True)
+    starts, ids = Counter[bool](), set[str]()
+
+    def day() -> Iterator[Samples]:
+        for index in range(options.hours):
+            cpu, cast = daemon.cpu_seconds(), folders[index * PROGRAMME_VOICES :][:PROGRAMME_VOICES]
+            yield from hour(options.house, cast, sorted(options.noise.iterdir()), random)
+            stored = sum(path.stat().st_size for path in (daemon.data_dir / "people").rglob("*") if path.is_file())
+            print(
+                f"hour {index + 1}: {daemon.resident_mib():.1f} MiB, {daemon.cpu_seconds() - cpu:.1f} CPU seconds,",
+                f"{starts[True]} of {starts.total()} starts named, {len(ids)} ids, people take {stored / 1e6:.2f} MB",
+                flush=True,
+            )
+            starts.clear()
+
+    with live_daemon("--source=none", f"--models={options.models}") as daemon:
+        client = Client(daemon.endpoint.link)
+        for clip in sorted((options.house / "enrol").iterdir()):
+            client.people.enrol(clip.stem, clip)
+        for event in client.send(day(), rate=RATE, stream="lounge"):
+            if isinstance(event, SpeakerStart):
+                starts[bool(event.name)] += 1
+                ids.add(event.speaker)
+        peak = daemon.metric("livediar_peak_memory_bytes") / 2**20
+        print(f"{len(client.meetings.list())} meetings; peak memory {peak:.0f} MiB")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import argparse
 import time
-from pathlib import Path
 
 from websockets.sync.client import connect
 
@@ -14,14 +13,10 @@ from livediar.sample import CONVERSATION
 ALLOWED_MIB = 40
 
 
-def resident_mib(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
-
-
 def measure(models: str, counts: list[int], abandon: bool, record: bool) -> bool:
     talk = read_audio(CONVERSATION)
     with live_daemon("--source=none", f"--models={models}", *["--record"] * record) as daemon:
-        start, growth = resident_mib(daemon.pid), 0.0
+        start, growth = daemon.resident_mib(), 0.0
         print(f"{'abandoned' if abandon else 'ended'}: {start:.0f} MiB at the start", end="", flush=True)
         for number in range(1, max(counts) + 1):
             url = daemon.endpoint.websocket_url(
@@ -34,7 +29,7 @@ def measure(models: str, counts: list[int], abandon: bool, record: bool) -> bool
                     list(socket)
             if number in counts:
                 time.sleep(2)
-                growth = max(growth, now := resident_mib(daemon.pid) - start)
+                growth = max(growth, now := daemon.resident_mib() - start)
                 print(f", {now:+.0f} after {number}", end="", flush=True)
     print()
     return growth <= ALLOWED_MIB
