@@ -119,9 +119,9 @@ class CrosstalkGate:
         total = energy.sum(axis=2)
         is_own = (energy * (energy > leaked)).sum(axis=2) > _OWN_SHARE * total
         gated = sound.T.copy().reshape(len(energy), -1, FRAME)
-        for side, frames, *levels in zip(self._sides, gated, total, leaked.sum(axis=2), is_own, strict=True):
+        for state, frames, *levels in zip(self._sides, gated, total, leaked.sum(axis=2), is_own, strict=True):
             for frame, *level in zip(frames, *(one.tolist() for one in levels), strict=True):
-                side.gate(frame, *level)
+                state.gate(frame, *level)
         return gated.reshape(len(energy), -1).T
 
     def _energy(self, sound: Floats) -> Floats:

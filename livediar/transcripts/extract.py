@@ -1,11 +1,14 @@
 """One speaker's side of a recording, at the recording's own rate and with its channels."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import av
 import numpy as np
+from av.container import OutputContainer
 
 from livediar.audio import Floats
 from livediar.audio.container import Recording, choose_tracks, opened
@@ -33,53 +36,66 @@ def check_ending(out: Path) -> None:
 
 def extract(
     recording: Recording,
-    spans: Sequence[Turn],
-    out: BinaryIO,
+    sides: Sequence[tuple[Sequence[Turn], BinaryIO]],
     ending: str,
     keep_gaps: bool = False,
     track: int | None = None,
-) -> float:
-    """Write the spans one after the other, or in their places with silence between. Returns the seconds written."""
+) -> list[float]:
+    """Write each side's spans to its file: one after the other, or in their places with silence between.
+
+    One reading serves all. Returns the seconds written to each.
+    """
     kind, codec = _ENCODERS[ending.lower()]
     with opened(recording) as source:
         first = next(iter(choose_tracks(source.container, track).values())).codec_context
         rate, channels = first.rate, first.layout.nb_channels
         layout = {1: "mono", 2: "stereo"}.get(channels) or first.layout.name
+    rate_out = rate if rate in (av.Codec(codec, "w").audio_rates or [rate]) else 48_000
+    layout_out = layout if kind in ("wav", "flac") or channels < 3 else "stereo"
 
     def converted(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
         return (block for _, block in float_frames(frames, layout=layout, rate=rate))
 
-    written = 0
-    with av.open(out, "w", format=kind) as container:
-        rates = av.Codec(codec, "w").audio_rates or [rate]
-        is_lossless = kind in ("wav", "flac")
-        encoder = container.add_stream(
-            codec, rate if rate in rates else 48_000, layout=layout if is_lossless or channels < 3 else "stereo"
-        )
-        assert isinstance(encoder, av.AudioStream)
-        for block in _kept(map(mean_of, stream_tracks(recording, converted, track)), rate, spans, keep_gaps):
-            frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), format="flt", layout=layout)
-            frame.sample_rate, frame.pts = rate, written
-            written += len(block)
-            container.mux(encoder.encode(frame))
-        container.mux(encoder.encode(None))
-    if not written:
-        raise InvalidValueError("the speaker has no turn within the recording")
-    return written / rate
+    with ExitStack() as stack:
+        writers = []
+        for spans, file in sides:
+            container = stack.enter_context(av.open(file, "w", format=kind))
+            encoder = cast(av.AudioStream, container.add_stream(codec, rate_out, layout=layout_out))
+            writers.append(_Side(encoder, rate, layout, spans, keep_gaps))
+        for block in map(mean_of, stream_tracks(recording, converted, track)):
+            for writer in writers:
+                writer.take(block)
+        return [writer.finish() for writer in writers]
 
 
-def _kept(blocks: Iterable[Floats], rate: int, spans: Sequence[Turn], keep_gaps: bool) -> Iterator[Floats]:
-    edges = [(round(span.start * rate), round(span.end * rate)) for span in spans]
-    index = position = 0
-    for block in blocks:
+class _Side:
+    def __init__(self, encoder: av.AudioStream, rate: int, layout: str, spans: Sequence[Turn], keep_gaps: bool) -> None:
+        self._encoder, self._rate, self._layout, self._keep_gaps = encoder, rate, layout, keep_gaps
+        self._edges = deque((round(span.start * rate), round(span.end * rate)) for span in spans)
+        self._position = self._written = 0
+
+    def take(self, block: Floats) -> None:
+        first, self._position = self._position, self._position + len(block)
         gain = np.zeros(len(block), np.float32)
-        while index < len(edges) and edges[index][0] < position + len(block):
-            start, end = edges[index]
-            at = np.arange(max(start, position), min(end, position + len(block)))
-            gain[at - position] = np.minimum(np.minimum(at - start + 1, end - at) / (FADE * rate), 1)
-            if end > position + len(block):
+        while self._edges and self._edges[0][0] < self._position:
+            start, end = self._edges[0]
+            at = np.arange(max(start, first), min(end, self._position))
+            gain[at - first] = np.minimum(np.minimum(at - start + 1, end - at) / (FADE * self._rate), 1)
+            if end > self._position:
                 break
-            index += 1
-        position += len(block)
-        if keep_gaps or gain.any():
-            yield (block * gain[:, None])[slice(None) if keep_gaps else gain > 0]
+            self._edges.popleft()
+        if self._keep_gaps or gain.any():
+            kept = (block * gain[:, None])[slice(None) if self._keep_gaps else gain > 0]
+            frame = av.AudioFrame.from_ndarray(kept.reshape(1, -1), format="flt", layout=self._layout)
+            frame.sample_rate, frame.pts = self._rate, self._written
+            self._written += len(kept)
+            self._encode(frame)
+
+    def finish(self) -> float:
+        self._encode(None)
+        if not self._written:
+            raise InvalidValueError("the speaker has no turn within the recording")
+        return self._written / self._rate
+
+    def _encode(self, frame: av.AudioFrame | None) -> None:
+        cast(OutputContainer, self._encoder.container).mux(self._encoder.encode(frame))

@@ -13,7 +13,7 @@ TURNS = [Turn("Ada B", 0, 1), Turn("Ada B", 1.25, 2), Turn("Bo", 1.75, 3), Turn(
 
 def extract(recording, spans, out, keep_gaps=False):
     with out.open("wb") as file:
-        return sides.extract(recording, spans, file, out.suffix, keep_gaps)
+        return sides.extract(recording, [(spans, file)], out.suffix, keep_gaps)[0]
 
 
 @pytest.fixture

@@ -37,6 +37,16 @@ def test_search_leads_to_the_moment_and_back_keeps_the_place(paired, daemon):
     expect(page.get_by_label("Search")).to_have_value(turn["text"].upper())
 
 
+def test_a_moment_late_in_a_long_meeting_is_shown_first_and_stays_in_view(paired, daemon):
+    [meeting] = fill(daemon.data_dir, 1, 2400, with_words=True)
+    page = paired("file")
+    page.evaluate("place => { location.hash = place }", f"#/meetings/{meeting}/6600.1")
+    rows_built = "() => document.querySelector('.turn[aria-current]') && document.querySelectorAll('.turn').length"
+    assert wait_for(lambda: page.evaluate(rows_built)) < 2200
+    expect(page.locator(".turn")).to_have_count(2400, timeout=30_000)
+    expect(page.locator(".turn[aria-current]")).to_be_in_viewport()
+
+
 def test_talk_time_by_week_and_a_backup(paired, daemon):
     fill(daemon.data_dir, 3, 20)
     page = paired("meetings")

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Container
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from livediar.errors import InvalidValueError
-from livediar.turns import side_of
+from livediar.turns import Turn, side_of
 from livediar_service.cli.batch import progress_bar
 from livediar_service.cli.options import Config, Force, ModelsOption, SpeakerModel, Speakers, Track
 from livediar_service.cli.outputs import Outputs, identity_of
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _MEETING = re.compile(r"last|[0-9a-f]{1,10}", re.IGNORECASE)
+_OPEN_AT_ONCE = 64
 _OUT_HELP = "A .wav, .flac, .opus, .mp3 or .m4a file, or a folder for NAME.SPEAKER.wav.  [default: this folder]"
 
 
@@ -62,16 +65,21 @@ def extract(
         length = audio_seconds(source, track=track)  # A bad file is named before the models load.
         transcript = _from_rttm(rttm, source, force) if rttm else _diarized(source, length, settings, track)
     recording = transcript.title if sound else identity_of(source)
+    wanted: dict[Path, tuple[str, list[Turn]]] = {}
     for chosen in _chosen(transcript, speaker):
-        label = transcript.label(chosen)
-        spans = side_of(chosen, transcript.spoken, overlap)
-        if not spans and speaker is None:
-            continue
-        target = _unused(out, transcript.title, label) if to_folder else out
-        with Outputs(f"extract {recording} {label}", force).writing(target) as file:
-            whole = io.BytesIO(sound) if sound else source
-            seconds = sides.extract(whole, spans, file, target.suffix, keep_gaps, track)
-        print(f"{target}: {label}, {clock_face(round(seconds))}")
+        if (spans := side_of(chosen, transcript.spoken, overlap)) or speaker is not None:
+            label = transcript.label(chosen)
+            wanted[_unused(out, transcript.title, label, wanted) if to_folder else out] = label, spans
+    for first in range(0, len(wanted), _OPEN_AT_ONCE):
+        targets, files = list(wanted)[first : first + _OPEN_AT_ONCE], []
+        with ExitStack() as stack:
+            for target in targets:
+                label, spans = wanted[target]
+                writing = Outputs(f"extract {recording} {label}", force).writing(target)
+                files.append((spans, stack.enter_context(writing)))
+            lengths = sides.extract(io.BytesIO(sound) if sound else source, files, targets[0].suffix, keep_gaps, track)
+        for target, seconds in zip(targets, lengths, strict=True):
+            print(f"{target}: {wanted[target][0]}, {clock_face(round(seconds))}")
 
 
 def _meeting(meeting: str, settings: "Settings") -> tuple["Transcript", bytes]:
@@ -122,11 +130,11 @@ def _chosen(transcript: "Transcript", wanted: str | None) -> list[str]:
     raise InvalidValueError(f"{transcript.title} has no speaker {wanted!r}; it has {present}")
 
 
-def _unused(folder: Path, title: str, label: str) -> Path:
+def _unused(folder: Path, title: str, label: str, taken: Container[Path]) -> Path:
     """A name that we choose never replaces a file."""
     folder.mkdir(parents=True, exist_ok=True)
     stem = f"{title}." + re.sub(r"[^\w-]+", "_", label)[:40]
     path, number = folder / f"{stem}.wav", 1
-    while path.exists():
+    while path.exists() or path in taken:
         path = folder / f"{stem}-{(number := number + 1)}.wav"
     return path

@@ -20,4 +20,6 @@ def restore(file: Annotated[Path, typer.Argument(help="From `livediar backup`.")
     with file.open("rb") as backup, daemon_or_folder(settings) as client:
         log = MeetingService(settings.data_dir)
         contents = client.meetings.restore(file) if client else unpacking.restore(backup, log)
-    print(f"Restored {contents}.")
+        print(f"Restored {contents}.", flush=True)
+        if not client:  # A daemon does this by itself. Else the first search would, for seconds.
+            log.update_index()

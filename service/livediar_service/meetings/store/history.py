@@ -1,7 +1,9 @@
 """What each correction changed, so that it can be undone, also after the diariser has gone on."""
 
 import json
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -80,24 +82,35 @@ def _put_back(
 ) -> None:
     """Only where the talk is still as the correction left it."""
     now = meeting.current_ids()
-    old, new = ([Turn(now[speaker], start, end) for speaker, start, end in turns] for turns in (removed, added))
+    old, new = (_by_speaker(Turn(now[who], start, end) for who, start, end in turns) for turns in (removed, added))
 
     def change(turns: list[Turn]) -> Iterator[Turn]:
         taken: list[Turn] = []
         for turn in turns:
-            own = [one for one in new if one.speaker == turn.speaker and one.start < turn.end and turn.start < one.end]
-            taken += inside(own, turn.start, turn.end)
+            taken += (own := _within(new[turn.speaker], turn))
             yield from without([turn], [(one.start, one.end) for one in own])
         for span in joined(replace(turn, speaker="") for turn in taken):
-            yield from inside(
-                [one for one in old if one.start < span.end and span.start < one.end], span.start, span.end
-            )
+            yield from (turn for former in old.values() for turn in _within(former, span))
 
-    meeting.rewrite(0, FOREVER, change)
+    if added:
+        meeting.rewrite(0, FOREVER, change)
     db, key = meeting.db, meeting.key
     query = "DELETE FROM edited_spans WHERE meeting = ? AND start = ? AND end = ? AND NOT erased"
     db.executemany(query, [(key, *span) for span in spans])
     db.executemany("DELETE FROM speakers WHERE meeting = ? AND id = ? AND NOT talk", [(key, one) for one in speakers])
+
+
+def _by_speaker(turns: Iterable[Turn]) -> dict[str, list[Turn]]:
+    own = defaultdict(list)
+    for turn in joined(turns):
+        own[turn.speaker].append(turn)
+    return own
+
+
+def _within(own: list[Turn], span: Turn) -> list[Turn]:
+    """Of one speaker's turns, which are in order."""
+    first = bisect_right(own, span.start, key=lambda turn: turn.end)
+    return inside(own[first : bisect_left(own, span.end, key=lambda turn: turn.start)], span.start, span.end)
 
 
 def _turns(meeting: Meeting) -> set[tuple[str, int, int]]:

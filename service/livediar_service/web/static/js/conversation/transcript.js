@@ -5,6 +5,7 @@ import { clockFace, length } from "../ui/format.js";
 import { button, tag } from "../ui/widgets.js";
 
 const BATCH = 40;
+const keyOf = (turn) => `${turn.speaker} ${turn.start}`;
 
 /** The rows around it get their true heights only once they are near the screen, and that moves it. */
 function goTo(row, frames = 4) {
@@ -22,7 +23,7 @@ export function transcript({ onSeek, onCorrect, signal }) {
 
   function row(turn) {
     const { label, colour } = speakers.get(turn.speaker);
-    const [at, key] = [clockFace(turn.start), `${turn.speaker} ${turn.start}`];
+    const [at, key] = [clockFace(turn.start), keyOf(turn)];
     const name = `${isPlayable ? "Play" : "Show"} ${label} at ${at}`;
     return h("div.turn", { "data-turn": key, "--colour": colour, "aria-current": key === current && "true" },
       button(at, () => onSeek(turn), { kind: "quiet", symbol: isPlayable && "play", name, key }),
@@ -40,17 +41,22 @@ export function transcript({ onSeek, onCorrect, signal }) {
     const cast = [...speakers.values()].map(({ label, colour }) => [label, colour]);
     nothing.hidden = needed > 0 || !wanted;
     while (batches.children.length > needed) batches.lastChild.remove();
-    (function buildBatch(index) {
-      if (index >= needed || signal.aborted) return;
+    while (batches.children.length < needed) batches.append(h("div"));
+    // Those nearest to the turn that is sought come first.
+    const nearest = isSought ? Math.floor(found.findIndex((turn) => keyOf(turn) === current) / BATCH) : 0;
+    const order = [...Array(needed).keys()].sort((a, b) => Math.abs(a - nearest) - Math.abs(b - nearest));
+    (function buildBatch() {
+      if (!order.length || signal.aborted) return;
+      const index = order.shift();
       const part = found.slice(index * BATCH, (index + 1) * BATCH);
-      refresh(batches.children[index] ?? batches.appendChild(h("div")), [part, cast, isPlayable], () => part.map(row));
+      refresh(batches.children[index], [part, cast, isPlayable], () => part.map(row));
       const sought = isSought && batches.children[index].querySelector("[aria-current]");
       if (sought) {
         isSought = false;
         goTo(sought);
       }
-      frame = requestAnimationFrame(() => buildBatch(index + 1));
-    })(0);
+      frame = requestAnimationFrame(buildBatch);
+    })();
   }
 
   return {
@@ -66,7 +72,7 @@ export function transcript({ onSeek, onCorrect, signal }) {
     /** Scrolls to the marked turn, once it has been built. */
     reveal: () => (isSought = true),
     mark(turn) {
-      const key = turn && `${turn.speaker} ${turn.start}`;
+      const key = turn && keyOf(turn);
       if (key === current) return;
       current = key;
       batches.querySelector("[aria-current]")?.removeAttribute("aria-current");
