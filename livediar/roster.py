@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from livediar.audio import Floats
-from livediar.models.interface import unit
 from livediar.models.recognition import CAMPPLUS, Recognition
 
 HOUSEHOLD = 3
@@ -51,12 +50,16 @@ class Roster:
 
     def evidence(self, vectors: Floats, seconds: Floats, *, learnt: bool = True) -> Floats:
         """[stretches, people]: the log-likelihood that each stretch of speech is a person's and not a stranger's."""
-        voiceprints, even, slope = self._with_rooms if learnt else self._from_clips
+        voiceprints, even = self._with_rooms if learnt else self._from_clips
         # A short stretch resembles everything less, and proves less.
         reach = self.calibration.reach(seconds)[:, None]
-        by_room = slope * reach * (self.calibration.directions(vectors) @ voiceprints.T - even * reach)
+        by_room = self.calibration.slope * reach * (self.calibration.directions(vectors) @ voiceprints.T - even * reach)
         evidence: Floats = by_room.reshape(len(vectors), len(self.people), -1).max(2) - self.calibration.caution
         return evidence
+
+    def fit(self, vectors: Floats, seconds: Floats) -> Floats:
+        """[stretches, people]: the evidence that endless such speech would give, so that any lengths compare."""
+        return self.evidence(vectors, seconds) / self.calibration.reach(seconds)[:, None] ** 2
 
     def probabilities(self, vectors: Floats, seconds: Floats, *, learnt: bool = True) -> Floats:
         """[stretches, people]. What is missing to 1 is the probability of a stranger."""
@@ -81,15 +84,18 @@ class Roster:
         return known
 
     @cached_property
-    def _from_clips(self) -> tuple[Floats, Floats, Floats]:
+    def _from_clips(self) -> tuple[Floats, Floats]:
         return self._lines(np.zeros_like(self.rows)[:, None])
 
     @cached_property
-    def _with_rooms(self) -> tuple[Floats, Floats, Floats]:
+    def _with_rooms(self) -> tuple[Floats, Floats]:
         return self._lines(self.rooms) if self.rooms is not None and self.rooms.any() else self._from_clips
 
-    def _lines(self, rooms: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each person in each room: a voiceprint, of which the clips are at least half, and how to read it."""
-        known, calibration = np.linalg.norm(rooms, axis=2).ravel(), self.calibration
-        even, slope = (new + known * (learnt - new) for new, learnt in (calibration.even, calibration.slope))
-        return np.concatenate(unit(self.rows[:, None] + rooms)), even, slope
+    def _lines(self, rooms: Floats) -> tuple[Floats, Floats]:
+        """For each person in each room: a voiceprint, of which the clips are at least half, and its even cosine.
+
+        It gives the mean of two cosines. Scaled up to length one, it would raise a lookalike's cosine too.
+        """
+        known = np.linalg.norm(rooms, axis=2, keepdims=True)
+        even = self.calibration.even + self.calibration.same_room * (known / (1 + known)).ravel()
+        return np.concatenate((self.rows[:, None] + rooms) / (1 + known)), even

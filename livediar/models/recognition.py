@@ -14,15 +14,15 @@ BUILT_IN_DIMENSIONS = 192
 
 @dataclass(frozen=True)
 class Recognition:
-    """A pair is for a voiceprint that has learnt nothing, and for one that has learnt its room well."""
-
     built_in_share: float
     """The built-in model's say, where its vector follows the speaker model's. It helps with a second of speech."""
     half_seconds: float
     """In this much speech, half of the vector is voice and half is what was said."""
-    even: tuple[float, float]
+    even: float
     """The cosine of a long stretch that speaks neither for a person nor against."""
-    slope: tuple[float, float]
+    same_room: float
+    """What a lookalike's cosine gains against speech that was learnt in the room where they speak."""
+    slope: float
     """Log-likelihood for each unit of cosine beyond that."""
     caution: float
     """Taken off the log-likelihood, where strangers who sound alike are more common than that line has it."""
@@ -51,8 +51,9 @@ class Recognition:
 CAMPPLUS = Recognition(
     built_in_share=0.2,
     half_seconds=2.9,
-    even=(0.49, 0.56),
-    slope=(52, 63),
+    even=0.49,
+    same_room=0.11,
+    slope=52,
     caution=0.0,
     goes_on=1.1,
     one_clip=0.6,
@@ -62,8 +63,9 @@ CAMPPLUS = Recognition(
 BUILT_IN = Recognition(
     built_in_share=0.0,
     half_seconds=2.5,
-    even=(0.30, 0.46),
-    slope=(29, 46),
+    even=0.30,
+    same_room=0.32,
+    slope=29,
     caution=0.6,
     goes_on=1.1,
     one_clip=0.6,

@@ -24,7 +24,9 @@ def fit(speech: Samples, models: Models) -> Floats:
     return unit(utterance_vector(speech, models) + utterance_vector(np.concatenate(copies), models))
 
 
-def _in_room(speech: Samples, seconds: float, direct_db: float, snr_db: float, random: np.random.Generator) -> Samples:
+def _in_room(
+    speech: Samples, seconds: float, direct_db: float, snr_db: float, random: "np.random.Generator"
+) -> Samples:
     length = int(seconds * RATE)
     response = random.normal(size=length) * 10 ** (-3 * np.arange(length) / length)
     response[0] = np.linalg.norm(response) * 10 ** (direct_db / 20)
@@ -33,7 +35,7 @@ def _in_room(speech: Samples, seconds: float, direct_db: float, snr_db: float, r
     return _with_noise(wet * (speech.std() / wet.std()), snr_db, random)
 
 
-def _with_noise(speech: Samples, snr_db: float, random: np.random.Generator) -> Samples:
+def _with_noise(speech: Samples, snr_db: float, random: "np.random.Generator") -> Samples:
     white = np.fft.rfft(random.normal(size=1 << len(speech).bit_length()))
     pink = np.fft.irfft(white / np.sqrt(np.arange(len(white)) + len(white) / 80))[: len(speech)]
     noisy: Samples = (speech + pink * (speech.std() / pink.std() * 10 ** (-snr_db / 20))).astype(np.float32)

@@ -14,23 +14,22 @@ from livediar.tracking.evidence import Indices, Pieces
 from livediar.tracking.lessons import Lessons
 from livediar.tracking.spans import Mask
 from livediar.tracking.totals import Totals
+from livediar.tracking.two_names import odds_by_voiceprints
 
-SHORT_ODDS, LONG_ODDS, HALF_LONG_SECONDS = 2.2, 4.0, 6.0
-"""The log-odds that earn a name rise as a voice goes on: so does the harm, and a lookalike stays one."""
-LEARNT_ODDS = 4.0
-"""A voiceprint that has learnt fits its person far better, and a lookalike in that room a little. It asks for more."""
+NAME_ODDS = 2.2
+"""The log-odds that earn a name."""
+LEARNT_ODDS, HALF_LONG_SECONDS = 3.0, 6.0
+"""A voiceprint that has learnt asks more of a long voice, in whose vector the room that they share has added up."""
 ONLY_KNOWN_SECONDS, ONLY_KNOWN_ODDS = (1.5, 3.0), (6.0, 3.5)
 """The least of them where only known people are wanted, since a television tries hundreds of brief voices."""
 KEPT = 1.5
 """A name stays until they are this much lower."""
 BEHIND, COMPARED_SECONDS = 6.0, 2.5
 """Of two voices this long, one with so much less evidence of being a person is someone else."""
-MOST_EVIDENCE, GROUP_PRIOR = 6.0, 0.1
-"""For a group of pieces: how far a voiceprint is believed, and the odds of each person beforehand."""
-APART, TOGETHER = 2.5, 0.5
-"""Their say against a merge and for one. A guest who is merged into a member takes the name for good."""
 NOT_IGNORED, PROBABLY_IGNORED, LONG_DOUBT_SECONDS = 0.1, 0.6, 8.0
 """A voice is reported once it is less likely than the first to be an ignored one, or after so long than the second."""
+STRANGERS_SECONDS = 2.0
+"""Names are checked once voices without one have said this much. Among members alone, the tracker does better."""
 BESIDE_IGNORED_SECONDS = 3.0
 """Where an ignored voice speaks, a new one is often a scrap of it, so it must first say this much."""
 
@@ -42,6 +41,7 @@ class Naming:
         """Withhold every voice that has no name."""
         self.lessons = Lessons()
         self._checks = Checks()
+        self._needs_checks = False
         self._people: dict[int, Person] = {}
         self._labels: dict[int, str] = {}
         self._corrected: dict[int, str] = {}
@@ -80,27 +80,20 @@ class Naming:
                 said[heir] = name
 
     def hear(self, activity: Activity, source: VoiceSource) -> None:
-        if self.roster.people:
+        if self._needs_checks:
             self._checks.hear(activity, source)
 
     def check(self, start: int, end: int, pieces: Pieces) -> dict[int, Floats]:
         """For each recognised voice and each of these frames: the log-odds that the sound is theirs, or NaN."""
+        if not self._needs_checks:
+            return {}
         # A voice that the user has named need not sound like the voiceprint.
         people = {voice: person for voice, person in self._people.items() if voice not in self._corrected}
         return self._checks.odds(start, end, self.roster, people, pieces)
 
     def odds_of_two(self, pieces: Pieces, some: Mask, others: Mask) -> Floats | float:
         """For pairs of groups of pieces: what the voiceprints add to the log-odds that they are two people."""
-        if not self.roster.people:
-            return 0.0
-        totals = pieces.totals(np.concatenate([some, others]))
-        evidence = self.roster.evidence(totals.vector, np.maximum(totals.weight, 1e-3), learnt=False)
-        first, second = np.split(GROUP_PRIOR * np.exp(evidence.clip(-MOST_EVIDENCE, MOST_EVIDENCE)), 2)
-        # Each is an enrolled person or a stranger. Whether two strangers are one is not for this to say.
-        one = 1 + np.vecdot(first, second) / GROUP_PRIOR
-        two = (1 + first.sum(1)) * (1 + second.sum(1)) - np.vecdot(first, second)
-        odds: Floats = np.log(two / one)
-        return np.where(odds > 0, APART * odds, TOGETHER * odds)
+        return odds_by_voiceprints(self.roster, pieces, some, others) if self.roster.people else 0.0
 
     def update(self, keys: Indices, totals: Totals, pieces: Pieces) -> list[Named]:
         """Recognise the voices anew, and return the names that have changed."""
@@ -114,6 +107,8 @@ class Naming:
             self.lessons.hear(self.roster, {key: self._people.get(key) for key in voices}, totals, pieces)
         else:
             self._people, self._corrected, self._doubtful, self._cleared = {}, {}, set(), set(voices)
+        unnamed = totals.weight[[voice not in self._people for voice in voices]].sum()
+        self._needs_checks = bool(self._people) and unnamed > STRANGERS_SECONDS
         if self.only_known:
             self._doubtful |= set(voices) - self._people.keys() - self._labels.keys()
         changes = [
@@ -124,8 +119,8 @@ class Naming:
 
     def _recognised(self, voices: list[int], probabilities: Floats, seconds: Floats) -> dict[int, Person]:
         recognised = {}
-        long_odds = LONG_ODDS + LEARNT_ODDS * self.roster.known[probabilities.argmax(1)]
-        needed = SHORT_ODDS + (long_odds - SHORT_ODDS) * seconds / (seconds + HALF_LONG_SECONDS)
+        known = self.roster.known[probabilities.argmax(1)]
+        needed = NAME_ODDS + LEARNT_ODDS * known * seconds / (seconds + HALF_LONG_SECONDS)
         if self.only_known:
             needed = np.maximum(needed, np.interp(seconds, ONLY_KNOWN_SECONDS, ONLY_KNOWN_ODDS))
         for voice, row, odds in zip(voices, probabilities, needed.tolist(), strict=True):
@@ -136,8 +131,7 @@ class Naming:
 
     def _outdone(self, vectors: Floats, seconds: Floats) -> Mask:
         """[voices, people]: where another voice is far more like the person, so that this one is a lookalike."""
-        # As endless speech would have it, so that voices of any length compare.
-        evidence = self.roster.evidence(vectors, seconds) / self.roster.calibration.reach(seconds)[:, None] ** 2
+        evidence = self.roster.fit(vectors, seconds)
         is_long = seconds[:, None] > COMPARED_SECONDS
         outdone: Mask = is_long & (evidence < evidence.max(0, where=is_long, initial=0) - BEHIND)
         return outdone & [not person.ignored for person in self.roster.people]
@@ -158,7 +152,10 @@ class Naming:
         ignored = [person.ignored for person in self.roster.people]
         enough = seconds >= (BESIDE_IGNORED_SECONDS if self.muted else 0)
         limit = np.where(seconds > LONG_DOUBT_SECONDS, PROBABLY_IGNORED, NOT_IGNORED)
-        clear = (probabilities[:, ignored].sum(1) < limit) & enough
+        # Where most voices so far were ignored ones, as in a programme whose cast is, the next is likelier to be too.
+        company = (1 + len({self._people[voice] for voice in self.muted})) / (1 + len(self._cleared))
+        chance = probabilities[:, ignored].sum(1)
+        clear = (chance * max(1, company) * (1 - limit) < (1 - chance) * limit) & enough
         self._cleared |= {voice for voice, is_clear in zip(voices, clear, strict=True) if is_clear}
         self._cleared = (self._cleared | self._people.keys() | self._labels.keys()) - self.muted
         return set(voices) - self._cleared
