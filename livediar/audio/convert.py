@@ -89,21 +89,20 @@ class Converter:
         self._mix = mix
         self._resampler = soxr.ResampleStream(rate, RATE, 1 if mix else channels) if rate != RATE else None
 
-    def push(self, interleaved: Floats) -> Samples:
-        """Convert whole frames. A block that is refused leaves the converter as it was."""
-        if not np.isfinite(interleaved).all():
+    def push(self, frames: Floats) -> Samples:
+        """Convert whole frames, interleaved or as [frames, channels]. A refused block changes nothing."""
+        if not np.isfinite(frames).all():
             raise AudioError("the audio holds samples that are NaN or infinite")
-        return self._convert(interleaved, last=False)
+        return self._convert(frames, last=False)
 
     def flush(self) -> Samples:
         """What is still held back when the audio ends."""
         return self._convert(np.empty(0, np.float32), last=True)
 
     def _convert(self, samples: Floats, last: bool) -> Samples:
-        if self._downmix:
-            samples = self._downmix.push(samples.reshape(-1, self.channels))
-        elif not self._mix:
-            samples = samples.reshape(-1, self.channels)
+        samples = samples.reshape(-1, self.channels)
+        if self._mix:
+            samples = self._downmix.push(samples) if self._downmix else samples[:, 0]
         if self._resampler:
             samples = self._resampler.resample_chunk(samples, last)
         return samples
@@ -142,7 +141,7 @@ def convert_blocks(
     """
     converter = None
     for block in blocks:
-        frames = _as_floats(block)
+        frames = as_floats(block)
         if not frames.size:
             continue
         if converter is None:
@@ -152,12 +151,12 @@ def convert_blocks(
             frames = frames.T
         if frames.shape[1] != converter.channels:
             raise AudioError(f"a block of shape {np.shape(block)} does not have the first block's channels")
-        yield converter.push(frames.ravel())
+        yield converter.push(frames)
     if converter:
         yield converter.flush()
 
 
-def _as_floats(block: ArrayLike) -> Floats:
+def as_floats(block: ArrayLike) -> Floats:
     """With two axes, and a full scale of one."""
     array = np.asarray(block)
     if array.ndim not in (1, 2):
@@ -166,14 +165,16 @@ def _as_floats(block: ArrayLike) -> Floats:
         floats = array.astype(np.float32, copy=False)
     elif array.dtype.name in ("uint8", "int8", "int16", "int32"):
         full_scale = 2 ** (8 * array.dtype.itemsize - 1)
-        floats = array.astype(np.float32) / full_scale - (array.dtype.kind == "u")
+        floats = np.multiply(array, 1 / full_scale, dtype=np.float32)
+        if array.dtype.kind == "u":
+            floats -= 1
     else:
         raise AudioError(f"audio must be floats, or PCM as uint8, int8, int16 or int32, not {array.dtype}")
     return floats[:, None] if array.ndim == 1 else floats
 
 
 def from_s16le(data: bytes) -> Samples:
-    return _as_floats(np.frombuffer(data, "<i2")).ravel()
+    return as_floats(np.frombuffer(data, "<i2")).ravel()
 
 
 def to_s16le(samples: Samples) -> bytes:

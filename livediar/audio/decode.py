@@ -11,7 +11,7 @@ import numpy as np
 
 from livediar.audio import Floats, Samples
 from livediar.audio.container import Recording, choose_tracks, opened
-from livediar.audio.convert import Converter, convert_blocks
+from livediar.audio.convert import Converter, as_floats, convert_blocks
 from livediar.audio.length import declared_seconds, whole_packets
 from livediar.audio.timing import TimedTrack
 from livediar.errors import AudioError
@@ -95,12 +95,18 @@ def audio_seconds(recording: Recording, *, track: int | None = None) -> float | 
         return declared_seconds(source) or (source.container.duration or 0) / av.time_base or None
 
 
-def float_frames(frames: Iterable[av.AudioFrame], **form: Any) -> Iterator[tuple[int, Floats]]:
+def float_frames(
+    frames: Iterable[av.AudioFrame], rate: int | None = None, layout: str | None = None
+) -> Iterator[tuple[int, Floats]]:
     """Each frame's rate and its [samples, channels], at the `rate` and `layout` given, or else its own."""
-    for _, alike in groupby(frames, _shape):
-        resampler = av.AudioResampler("flt", **form)
-        for packed in chain.from_iterable(map(resampler.resample, alike)):
-            yield packed.rate, packed.to_ndarray().astype(np.float32, copy=False).reshape(packed.samples, -1)
+    for (own_rate, own_layout, kind), run in groupby(frames, _shape):
+        alike: Iterable[av.AudioFrame] = run
+        # A resampler takes time, and its memory until the next full collection. PyAV has no arrays of 64-bit integers.
+        if rate not in (None, own_rate) or layout not in (None, own_layout) or kind.startswith("s64"):
+            alike = chain.from_iterable(map(av.AudioResampler("flt", layout, rate).resample, alike))
+        for frame in alike:
+            array = frame.to_ndarray()
+            yield frame.rate, as_floats(array.T if frame.format.is_planar else array.reshape(frame.samples, -1))
 
 
 def _shape(frame: av.AudioFrame) -> tuple[int, str, str]:
@@ -127,7 +133,7 @@ def _mono(frames: Iterable[av.AudioFrame]) -> Iterator[Samples]:
             if converter:
                 yield converter.flush()
             converter = Converter(rate, block.shape[1])
-        yield converter.push(block.ravel())
+        yield converter.push(block)
     if converter:
         yield converter.flush()
 
@@ -135,7 +141,7 @@ def _mono(frames: Iterable[av.AudioFrame]) -> Iterator[Samples]:
 def _unmixed(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
     frames = iter(frames)
     if first := next(frames, None):
-        blocks = float_frames(chain([first], frames), layout=first.layout, rate=first.rate)
+        blocks = float_frames(chain([first], frames), layout=first.layout.name, rate=first.rate)
         yield from convert_blocks((block for _, block in blocks), first.rate, channel_axis=1, mix=False)
 
 

@@ -61,8 +61,6 @@ def _stay_light() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Finding pydantic's plugins reads every installed package's metadata.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    # Imports make many objects and no garbage.
-    gc.set_threshold(20_000)
     # glibc would give each worker a heap of its own, with a copy of the largest scratch space in each.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
