@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from livediar.errors import LivediarError
 from livediar.transcripts.transcript import one_line
+from livediar_service.config.limits import CORES
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -28,10 +29,6 @@ Outcomes = Iterator[tuple[Path, Callable[[], T]]]
 """Each file in its order, with a function that waits for its result, or raises its error."""
 
 _job: Callable[[int], object]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
@@ -52,7 +49,9 @@ def progress_bar(title: str) -> Iterator[Show]:
 
 
 @contextmanager
-def working_through(paths: Sequence[Path], work: Callable[[Path, Show], T], workers: int) -> Iterator[Outcomes[T]]:
+def working_through(
+    paths: Sequence[Path], work: Callable[[Path, Show], T], workers: int = CORES
+) -> Iterator[Outcomes[T]]:
     """Leaving it ends the work at once. Enter it with no thread at work and no database open."""
     titles = [path.name + f" ({at} of {len(paths)})" * (len(paths) > 1) for at, path in enumerate(paths, 1)]
     if min(workers, len(paths)) <= 1:

@@ -1,11 +1,12 @@
 """Decides where a diariser's work runs: on the event loop, or on a thread."""
 
 import asyncio
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
+
+from livediar_service.config.limits import CORES
 
 T = TypeVar("T")
 
@@ -20,7 +21,7 @@ class Workers:
     """
 
     def __init__(self) -> None:
-        self.pool = ThreadPoolExecutor(os.cpu_count() or 1, "diarizer")
+        self.pool = ThreadPoolExecutor(CORES, "diarizer")
         self._help: Future[Any] | None = None
 
     async def run(self, function: Callable[[], T], is_light: bool) -> T:

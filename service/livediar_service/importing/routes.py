@@ -1,7 +1,6 @@
 """`/v1/meetings/import`."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, BinaryIO
@@ -23,7 +22,7 @@ from livediar_service.voices.service import VoiceService
 
 def routes(daemon: Daemon, log: MeetingLog, voices: VoiceService) -> Router:
     router = Router(Scope.FULL, "/v1/meetings", limits.RECORDING_BYTES)
-    turns = asyncio.Semaphore(max(1, (os.cpu_count() or 1) - 1))  # A core is left to the live streams.
+    turns = asyncio.Semaphore(max(1, limits.CORES - 1))  # A core is left to the live streams.
 
     def work(query: ImportQuery, file: BinaryIO, tell: Callable[[Progress], object]) -> Imported:
         from livediar_service.importing.service import ImportService  # It loads FFmpeg.

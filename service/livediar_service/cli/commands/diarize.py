@@ -10,7 +10,7 @@ from typer import Option
 
 from livediar.errors import InvalidValueError, LivediarError
 from livediar.transcripts.formats import Format
-from livediar_service.cli.batch import Show, cores, working_through
+from livediar_service.cli.batch import Show, working_through
 from livediar_service.cli.options import (
     ChannelsOption,
     Config,
@@ -23,6 +23,7 @@ from livediar_service.cli.options import (
     Track,
 )
 from livediar_service.cli.outputs import Outputs, announce, complain, identity_of, make_folder, output_names
+from livediar_service.config.limits import CORES
 
 if TYPE_CHECKING:
     from livediar.events import Event
@@ -86,7 +87,7 @@ def diarize(
         return result
 
     failed = len(lengths) < len(files)
-    workers = 1 if transcribe else cores()  # Whisper uses every core by itself.
+    workers = 1 if transcribe else CORES  # Whisper uses every core by itself.
     with working_through(list(lengths), partial(saved, out) if out else result_of, workers) as outcomes:
         for _, result in outcomes:
             try:

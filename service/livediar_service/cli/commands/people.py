@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from livediar.errors import InvalidValueError, NotFoundError, StorageError
+from livediar.transcripts.transcript import one_line
 from livediar_service.cli.options import Config
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def list_command(as_json: Annotated[bool, Option("--json", help="Print JSON.")] 
         typer.echo("Nobody is enrolled; `livediar enrol NAME` teaches it a voice.", err=True)
     else:
         for person in enrolled:
-            print(f"{person.id}  {_shown(person.name)}{'  (ignored)' if person.ignored else ''}")
+            print(f"{person.id}  {one_line(person.name)}{'  (ignored)' if person.ignored else ''}")
     for damage in damaged:
         typer.echo(f"{damage.id}  (damaged) {damage.problem}", err=True)
 
@@ -47,7 +48,7 @@ def rename(who: Who, name: Annotated[str, Argument(metavar="NEW")], config: Conf
         before = people.find(who)
         after = people.rename(before.id, name)
     also = f", in {_meetings(after.meetings)} too" if after.meetings else ""
-    print(f"{_shown(before.name)} is now {_shown(after.name)}{also}.")
+    print(f"{one_line(before.name)} is now {one_line(after.name)}{also}.")
     if after.problem:
         raise StorageError(f"past meetings keep the old name: {after.problem}")
 
@@ -58,21 +59,21 @@ def ignore(
 ) -> None:
     """Let a person's voice fire no event and open no meeting."""
     with open_people(_settings(config)) as people:
-        print(f"{_shown(people.ignore(who, not off).name)} is {'no longer ' if off else ''}ignored.")
+        print(f"{one_line(people.ignore(who, not off).name)} is {'no longer ' if off else ''}ignored.")
 
 
 @app.command("take-back")
 def take_back(who: Who, config: Config = None) -> None:
     """Delete the clip that was last added to a person."""
     with open_people(_settings(config)) as people:
-        print(f"Deleted the last clip of {_shown(people.take_back(who).name)}.")
+        print(f"Deleted the last clip of {one_line(people.take_back(who).name)}.")
 
 
 @app.command()
 def reset(who: Who, config: Config = None) -> None:
     """Delete what a person's voiceprint has learnt from live speech. They stay enrolled."""
     with open_people(_settings(config)) as people:
-        print(f"{_shown(people.reset(who).name)} is known from their clips alone again.")
+        print(f"{one_line(people.reset(who).name)} is known from their clips alone again.")
 
 
 @app.command()
@@ -89,7 +90,7 @@ def forget(
     settings = _settings(config)
     with open_people(settings) as people:
         person = people.find(who)
-    name, meetings = _shown(person.name), _meetings(person.meetings)
+    name, meetings = one_line(person.name), _meetings(person.meetings)
     if sys.stdin.isatty() and not yes:
         typer.confirm(f"Delete the clips and voiceprint of {name} for good?", abort=True, err=True)
         if erase_name is None and person.meetings:
@@ -120,7 +121,7 @@ def label(
 
     speaker, client = speaker.upper(), Client(settings=_settings(config))
     client.label(stream or only_stream(client), speaker, name)
-    print(f"{speaker} is {_shown(name)} for now. `livediar enrol NAME --speaker {speaker}` would remember the voice.")
+    print(f"{speaker} is {one_line(name)} for now. `livediar enrol NAME --speaker {speaker}` would remember the voice.")
 
 
 @contextmanager
@@ -152,12 +153,6 @@ def _settings(config: Path | None) -> "Settings":
     from livediar_service.config.settings import load_settings
 
     return load_settings(config)
-
-
-def _shown(name: str) -> str:
-    from livediar.transcripts.transcript import one_line
-
-    return one_line(name)
 
 
 def _meetings(count: int) -> str:

@@ -1,5 +1,6 @@
 """`livediar separate`: who speaks when, with voices learnt from the recording itself."""
 
+import os
 import sys
 from enum import StrEnum
 from importlib.util import find_spec
@@ -11,6 +12,7 @@ from typer import Option
 
 from livediar.errors import LivediarError
 from livediar.transcripts.rttm import as_field, format_rttm
+from livediar_service.cli.batch import Show, working_through
 from livediar_service.cli.options import Force, Track
 from livediar_service.cli.outputs import Outputs, announce, complain, identity_of, make_folder, output_names
 
@@ -41,6 +43,7 @@ def separate(
         raise LivediarError(
             '`separate` needs scikit-learn: install the `ergodic` extra, as in pip install ".[ergodic]"'
         )
+    os.environ["OMP_NUM_THREADS"] = "1"  # OpenMP's threads would hang a forked worker.
     import numpy as np
 
     from livediar.audio.decode import read_audio
@@ -56,22 +59,27 @@ def separate(
         make_folder(out)
     recipe = PaperRecipe() if method is Method.PAPER else None
     files, failed = list(dict.fromkeys(files)), False
-    for path, name in zip(files, output_names(files), strict=True):
-        try:
-            result = separation.separate(read_audio(path, track=track), speakers, samples, recipe, seed)
-            for doubt in result.doubts:
-                complain(f"{path}: {doubt}")
-            if out:
-                outputs = Outputs(f"separate {identity_of(path)}", force)
-                outputs.write(out / f"{name}.rttm", format_rttm(name, result.turns))
-                announce(out / f"{name}.rttm", result.turns)
-            else:
-                sys.stdout.write(format_rttm(name, result.turns))
-        except LivediarError as error:
-            complain(error)
-            failed = True
-    if failed:
-        raise typer.Exit(1)
+    names = dict(zip(files, output_names(files), strict=True))
+
+    def separated(path: Path, _: Show) -> separation.Separation:
+        return separation.separate(read_audio(path, track=track), speakers, samples, recipe, seed)
+
+    with working_through(files, separated) as outcomes:
+        for path, outcome in outcomes:
+            try:
+                result = outcome()
+                for doubt in result.doubts:
+                    complain(f"{path}: {doubt}")
+                rttm = format_rttm(names[path], result.turns)
+                if out:
+                    Outputs(f"separate {identity_of(path)}", force).write(target := out / f"{names[path]}.rttm", rttm)
+                    announce(target, result.turns)
+                else:
+                    sys.stdout.write(rttm)
+            except LivediarError as error:
+                complain(error)
+                failed = True
+    raise typer.Exit(int(failed))
 
 
 def _sample_files(options: list[str]) -> dict[str, list[Path]]:

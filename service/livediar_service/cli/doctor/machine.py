@@ -14,6 +14,7 @@ from livediar.models.listener import Models
 from livediar.models.loading import load_models
 from livediar.sample import CONVERSATION
 from livediar_service.cli.doctor.finding import Finding
+from livediar_service.config.limits import CORES
 from livediar_service.config.settings import Settings
 from livediar_service.server.port import bind
 
@@ -55,7 +56,7 @@ def measure_speed(models: Models, settings: Settings) -> float:
 
 def judge_speed(speed: float, streams: int, models: str) -> Finding:
     seen = f"{speed:.1f} times real time on one core ({models})"
-    headroom = speed / max(1, streams / len(os.sched_getaffinity(0)))
+    headroom = speed / max(1, streams / CORES)
     if headroom >= _COMFORTABLE_SPEED:
         return Finding("ok", "speed", seen)
     if headroom >= 1:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from livediar.errors import LivediarError
-from livediar_service.cli.batch import Show, cores, working_through
+from livediar_service.cli.batch import Show, working_through
 from livediar_service.cli.commands.meetings.shared import AsJson, line_of, print_json
 from livediar_service.cli.options import ChannelsOption, Config, ModelsOption
 from livediar_service.cli.outputs import complain
+from livediar_service.config.limits import CORES
 
 if TYPE_CHECKING:
     from livediar.client import Client
@@ -85,7 +86,7 @@ def import_command(
         with (
             daemon_or_folder(settings) as client,
             nullcontext(_uploader(client, queries)) if client else _in_folder(settings, queries) as importer,
-            working_through(list(queries), importer, cores()) as outcomes,
+            working_through(list(queries), importer) as outcomes,
         ):
             for path, outcome in outcomes:
                 try:
@@ -137,7 +138,7 @@ def _in_folder(settings: "Settings", queries: Queries) -> Iterator[Importer]:
     MeetingService(settings.data_dir, settings.meetings).recover()  # By another, since that may start its thread.
     log, people = MeetingService(settings.data_dir, settings.meetings), people_for(settings)
     roster = people.roster(models := announced_models(settings))
-    voices, threads = VoiceService(log, people, lambda: models), max(cores() // len(queries), 1)
+    voices, threads = VoiceService(log, people, lambda: models), max(CORES // len(queries), 1)
     service = ImportService(settings, log, voices, whisper_threads=threads, holds_samples=False)
 
     def import_file(path: Path, show: Show) -> "Imported":
