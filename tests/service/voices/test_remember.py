@@ -2,6 +2,7 @@
 
 import io
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -133,6 +134,12 @@ def test_with_kept_vectors_one_name_reaches_all_meetings(models, weeks):
     ):
         remove()
         assert sum(vector[:64] in archive.on_disk() for vector in vectors) == left
+
+
+def test_vectors_that_were_kept_under_another_built_in_model_are_not_compared(models, weeks):
+    Archive(models, keep_voices_days=7).add(weeks[0])
+    archive = Archive(replace(models, built_in=replace(models.built_in, fingerprint="f" * 64)), keep_voices_days=7)
+    assert [one.voice for one in archive.speakers(archive.add(weeks[1]))] == [3, 4]
 
 
 def test_someone_who_is_probably_enrolled_is_suggested(models, weeks):
