@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
@@ -20,6 +20,7 @@ _OPTIONS = {"protocol_whitelist": "none"}
 # A live pipe is not read ahead to study it, and a piped WAV may outlast the length in its header.
 _PIPE_OPTIONS = {"analyzeduration": "1", "max_probe_packets": "1"}
 _PIPED_WAV_OPTIONS = {"ignore_length": "1", "max_size": "2048"}
+_HEADER_BYTES = 16 * 2**20
 _MOST_READ_ERRORS = 1000
 """In a row. Each passes over some of the damage."""
 
@@ -28,6 +29,8 @@ _MOST_READ_ERRORS = 1000
 class Opened:
     file: BinaryIO
     container: InputContainer
+    stated_seconds: float
+    """The length in its header, or zero."""
     prefix: str
     """The recording's name, to put in front of a message."""
 
@@ -44,13 +47,13 @@ class _Pipe:
         data = bytes(self._start[self._position : self._position + size])
         if not data and not 0 <= self._most <= self._position:
             data = self._file.read(size)
-            if not self.opened:
+            if not (self.opened or self._file.seekable()):
                 self._start += data
         self._position += len(data)
         return data
 
     def rewind(self) -> None:
-        self._position = 0
+        self._position = self._file.seek(0) if self._file.seekable() else 0
 
 
 @contextmanager
@@ -68,14 +71,27 @@ def opened(recording: Recording) -> Iterator[Opened]:
             )
             if file.seekable() and not file.seek(0, os.SEEK_END):
                 raise AudioError("it is empty")
+            stated = _stated_duration(file) if file.seekable() else None
             container = stack.enter_context(_open(file, {}) if file.seekable() else open_as_pipe(file))
-            yield Opened(file, container, prefix)
+            stated = stated if file.seekable() else container.duration
+            yield Opened(file, container, (stated or 0) / av.time_base, prefix)
     except AudioError as error:
         raise AudioError(f"{prefix}{error}") from None
     except av.FFmpegError:
         raise AudioError(f"{prefix}it is not audio or video, or it is damaged or truncated") from None
     except OSError as error:
         raise AudioError(f"{prefix}{error.strerror}") from None
+
+
+def _stated_duration(file: BinaryIO) -> int | None:
+    """Shown a file's size, FFmpeg guesses a length from it, or cuts the stated one to fit.
+
+    It comes before the file is opened for its sound, since each opening of a long MP4 holds an index of megabytes.
+    """
+    file.seek(0)
+    with suppress(av.FFmpegError), open_as_pipe(file, _HEADER_BYTES) as header:
+        return header.duration
+    return None
 
 
 def open_as_pipe(file: BinaryIO, most_bytes: int = -1) -> InputContainer:

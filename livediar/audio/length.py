@@ -3,12 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, BinaryIO
 
 import av
 
-from livediar.audio.container import Opened, choose_tracks, open_as_pipe, packets
+from livediar.audio.container import Opened, choose_tracks, packets
 from livediar.errors import AudioError
 
 TAG = re.compile(rb"ID3|TAG|APETAGEX|LYRICS")
@@ -16,7 +15,6 @@ TAG = re.compile(rb"ID3|TAG|APETAGEX|LYRICS")
 
 _MISSING_SECONDS = 0.5  # Encoders pad and trim by less than this.
 _PLACEHOLDER_BYTES = 0x7E00_0000  # Programs that write to a pipe declare about 2 or 4 GiB.
-_HEADER_BYTES = 16 * 2**20
 _UNFRAMED = ("wav", "w64", "aiff", "caf", "au")
 """Formats whose sound is one run of equal blocks, which a recorder counts only when it closes the file."""
 _CHUNK = re.compile(rb"\0{0,7}[\w ]{4}")
@@ -47,19 +45,14 @@ def declared_seconds(recording: Opened) -> float:
     """What the header states, or zero. Raises if the file's size shows at once that it is truncated."""
     container, file = recording.container, recording.file
     track = next(iter(choose_tracks(container, None).values()))
-    duration = container.duration
+    seconds = recording.stated_seconds
     if file.seekable():
         position = file.tell()
         _check_size(file)
-        # Only an MP3 with a length header has a start time, and FFmpeg reads that header only from a file.
-        if not (container.format.name == "mp3" and track.start_time):
-            duration = None
-            file.seek(0)
-            # Shown a file's size, FFmpeg guesses a length from it, or cuts the stated one to fit.
-            with suppress(av.FFmpegError), open_as_pipe(file, _HEADER_BYTES) as header:
-                duration = header.duration
         file.seek(position)
-    seconds = (duration or 0) / av.time_base
+    # Only an MP3 with a length header has a start time, and FFmpeg reads that header only from a file.
+    if container.format.name == "mp3" and track.start_time:
+        seconds = (container.duration or 0) / av.time_base
     if container.format.name == "caf" and track.frames and track.codec_context.name.startswith("pcm_"):
         seconds = track.frames / track.codec_context.rate
     return seconds if seconds * (track.codec_context.bit_rate or 0) / 8 < _PLACEHOLDER_BYTES else 0
