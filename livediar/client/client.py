@@ -4,12 +4,12 @@ import os
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable
 from contextlib import nullcontext
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from livediar.client.connection import Connection, error_named, parsed, segment
+from livediar.client.connection import Connection, segment
 from livediar.client.subscription import subscribe, subscribe_async
 from livediar.endpoint import Endpoint
-from livediar.errors import AudioError, NoDaemonError
 from livediar.protocol import ServerMessage, Status
 from livediar.schemas.presence import Presence
 
@@ -104,18 +104,7 @@ class Client:
         self, file: str | os.PathLike[str] | BinaryIO, on_progress: "Callable[[Progress], object] | None" = None
     ) -> "Recording":
         """Have the daemon diarise a file, with its models and people. That fires no event, and is not logged."""
-        from livediar.schemas.recordings import Failed, Finished, UploadReport
+        from livediar.schemas.recordings import Finished
 
-        with (
-            open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as body,  # noqa: PTH123
-            self._connection.open("POST", "/v1/recordings", body) as lines,
-        ):
-            for line in lines:
-                report: UploadReport = parsed(UploadReport, line)  # type: ignore[arg-type]
-                if isinstance(report, Finished):
-                    return report.result
-                if isinstance(report, Failed):
-                    raise error_named(report.kind, AudioError)(report.error)
-                if on_progress:
-                    on_progress(report)
-        raise NoDaemonError("the daemon stopped before it had finished")
+        with Path(file).open("rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as body:
+            return self._connection.upload(Finished, "/v1/recordings", body, on_progress).result

@@ -1,7 +1,7 @@
 """HTTP requests and websockets to one daemon, and the errors that its refusals become."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
@@ -20,6 +20,7 @@ from livediar.protocol import ERROR_HEADER, Error
 if TYPE_CHECKING:
     from websockets.sync.client import ClientConnection
 
+    from livediar.schemas.recordings import Progress
     from livediar.settings import ClientSettings
 
 T = TypeVar("T")
@@ -45,6 +46,29 @@ class Connection:
     def fetch(self, method: str, path: str, body: object = None, /, **query: object) -> bytes:
         with self.open(method, path, body, **query) as response:
             return response.read()
+
+    def upload(
+        self,
+        answer: type[T],
+        path: str,
+        file: BinaryIO,
+        on_progress: "Callable[[Progress], object] | None",
+        /,
+        **query: object,
+    ) -> T:
+        """For a route that answers with JSON lines: progress, and last the result or the error."""
+        from livediar.schemas.recordings import Failed, Progress
+
+        with self.open("POST", path, file, **query) as lines:
+            for line in lines:
+                report: Progress | T | Failed = parsed(Progress | answer | Failed, line)  # type: ignore[arg-type]
+                if isinstance(report, Failed):
+                    raise error_named(report.kind, errors.AudioError)(report.error)
+                if not isinstance(report, Progress):
+                    return report
+                if on_progress:
+                    on_progress(report)
+        raise NoDaemonError("the daemon stopped before it had finished")
 
     @contextmanager
     def open(self, method: str, path: str, body: object = None, /, **query: object) -> Iterator[HTTPResponse]:

@@ -6,8 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from livediar.client.connection import Connection, error_named, parsed, segment
-from livediar.errors import AudioError, NoDaemonError
+from livediar.client.connection import Connection, segment
 from livediar.files import replacing
 from livediar.schemas.backup import Contents
 from livediar.schemas.meetings import (
@@ -16,7 +15,6 @@ from livediar.schemas.meetings import (
     Hit,
     Imported,
     ImportQuery,
-    ImportReport,
     MeetingDetail,
     MeetingSummary,
     PersonStats,
@@ -26,7 +24,7 @@ from livediar.schemas.meetings import (
     Search,
     StatsQuery,
 )
-from livediar.schemas.recordings import Failed, Progress
+from livediar.schemas.recordings import Progress
 
 
 class MeetingsClient:
@@ -101,19 +99,8 @@ class MeetingsClient:
         query = ImportQuery.of_file(
             Path(file), started=started, title=title, stream=stream, channels=channels
         ).model_dump(mode="json")
-        with (
-            Path(file).open("rb") as body,
-            self._connection.open("POST", "/v1/meetings/import", body, **query) as lines,
-        ):
-            for line in lines:
-                report: ImportReport = parsed(ImportReport, line)  # type: ignore[arg-type]
-                if isinstance(report, Imported):
-                    return report
-                if isinstance(report, Failed):
-                    raise error_named(report.kind, AudioError)(report.error)
-                if on_progress:
-                    on_progress(report)
-        raise NoDaemonError("the daemon stopped before it had finished")
+        with Path(file).open("rb") as body:
+            return self._connection.upload(Imported, "/v1/meetings/import", body, on_progress, **query)
 
     def deliver(self, *meetings: str) -> Sequence[Delivery]:
         """Send these meetings to the export folder and the webhook again, and try now all that are waiting."""

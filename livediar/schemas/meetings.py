@@ -20,7 +20,7 @@ from pydantic import (
 from livediar.errors import InvalidValueError, first_fault
 from livediar.events import Message
 from livediar.schemas.people import Enrolled, Name
-from livediar.schemas.recordings import Failed, Progress, Seconds
+from livediar.schemas.recordings import Seconds
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 ChangeKind = Literal["added", "edited", "erased", "deleted"]
@@ -146,9 +146,6 @@ class Imported(Message):
     meeting: MeetingSummary
     is_new: bool = Field(description="False if the same file had been imported before")
     notes: tuple[str, ...] = Field(default=(), description="Which sound tracks were heard, and where sound was missing")
-
-
-ImportReport = Progress | Imported | Failed
 
 
 class Delivery(Message):

@@ -45,6 +45,3 @@ class Finished(Message):
 class Failed(Message):
     error: str
     kind: str | None = Field(default=None, description="Its class in livediar.errors")
-
-
-UploadReport = Progress | Finished | Failed

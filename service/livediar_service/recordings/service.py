@@ -10,6 +10,7 @@ from typing import BinaryIO
 from livediar.audio import RATE
 from livediar.audio.convert import to_s16le
 from livediar.schemas.recordings import Finished, Progress, Recording
+from livediar.transcripts.export import as_data, export
 from livediar.transcripts.transcript import Transcript
 from livediar.turns import Turn, joined
 from livediar_service.core.daemon import Daemon
@@ -20,7 +21,6 @@ def diarised(daemon: Daemon, file: BinaryIO, tell: Callable[[Progress], object])
     """Apart from the streams: it fires no event and is not logged."""
     from livediar.audio.decode import audio_seconds
     from livediar.recordings import diarize
-    from livediar.transcripts.export import as_data
 
     seconds = audio_seconds(file)
     result = diarize(
@@ -53,8 +53,6 @@ def as_wav(file: BinaryIO, folder: Path) -> BinaryIO:
 
 
 def exported(result: Export) -> str:
-    from livediar.transcripts.export import export
-
     turns = joined(Turn(turn.speaker, turn.start, turn.end) for turn in result.turns)
     names = {speaker.id: speaker.name for speaker in result.speakers if speaker.name}
     return export(Transcript(result.title, tuple(turns), names, result.duration), result.format)
