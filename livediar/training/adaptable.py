@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from google.protobuf.message import DecodeError
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
@@ -17,7 +16,7 @@ from livediar.audio import RATE, Samples
 from livediar.audio.features import BANDS
 from livediar.errors import LivediarError
 from livediar.training.conversations import Conversations
-from livediar.training.export import check_export, from_onnx, open_session, to_onnx
+from livediar.training.export import check_export, from_onnx, open_session, read_model, to_onnx
 from livediar.training.filterbank import features_of
 from livediar.training.network import DELAY_FRAMES, Network, through
 
@@ -148,11 +147,7 @@ def _windowed_input(fbank: Tensor) -> dict[str, np.ndarray]:
 
 
 def open_adaptable(path: Path, layers: int) -> Adaptable:
-    try:
-        model = onnx.load_from_string(path.read_bytes())
-        onnx.checker.check_model(model)
-    except (DecodeError, onnx.checker.ValidationError) as error:
-        raise LivediarError(f"{path} is not an ONNX model, or is damaged") from error
+    model = read_model(path)
     names = {value.name for value in (*model.graph.input, *model.graph.output)}
     if names >= {"fbank", "state", "voice"}:
         return StreamingModel(from_onnx(model), layers)

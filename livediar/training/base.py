@@ -1,4 +1,4 @@
-"""Training the streaming network from nothing, on a folder of speakers."""
+"""Training the streaming network from nothing or from an earlier model, on a folder of speakers."""
 
 import math
 import time
@@ -15,7 +15,7 @@ from livediar.errors import LivediarError
 from livediar.files import write_whole
 from livediar.training.conversations import Conversations
 from livediar.training.corpus import Speaker, read_sounds, read_speakers
-from livediar.training.export import check_export, to_onnx
+from livediar.training.export import check_export, from_onnx, read_model, to_onnx
 from livediar.training.trainer import Trainer, best_device
 from livediar.training.validation import Report, Validation
 from livediar.training.whitening import whitened
@@ -33,6 +33,8 @@ class Recipe:
     rooms: Path | None = None
     validation: Path | None = None
     """Speakers to measure on. Without it a tenth of `voices` is held out."""
+    start: Path | None = None
+    """A model of this design, whose weights take the place of random ones."""
     weights: Mapping[str, float] = field(default_factory=dict)
     """How much more often to draw the speakers whose names match a pattern."""
     window: float = 4.0
@@ -76,6 +78,7 @@ def checkpoint_of(model: Path) -> Path:
 
 def train_base(recipe: Recipe, out: Path, progress: Progress) -> Report:
     """Write the model to `out` now and then and at the end. A checkpoint beside it lets the run go on later."""
+    start = from_onnx(read_model(recipe.start)) if recipe.start else None
     noises, rooms = read_sounds(recipe.noise), read_sounds(recipe.rooms)
     speakers, unseen = _split(recipe, progress)
 
@@ -94,6 +97,8 @@ def train_base(recipe: Recipe, out: Path, progress: Progress) -> Report:
     if checkpoint.exists():
         trainer.resume(checkpoint, identity)
         progress.print(f"Resuming at step {trainer.steps}, after {trainer.seconds / 60:.1f} minutes")
+    elif start:
+        trainer.start_from(start, map(training.batch, range(training.classes // recipe.batch + 1)))
     hours = sum(speaker.seconds for speaker in speakers) / 3600
     progress.print(f"Training on {len(speakers)} speakers, {hours:.1f} h of speech, on the {best_device().type}")
 

@@ -12,7 +12,6 @@ from scipy import fft
 from torch import Tensor
 
 from livediar.audio import FRAME, RATE, Floats, Samples
-from livediar.audio.features import BANDS
 from livediar.training import acoustics
 from livediar.training.acoustics import CURVE_POINTS, excerpt, gain, log_uniform
 from livediar.training.corpus import Speaker
@@ -20,6 +19,7 @@ from livediar.training.delivery import as_turn
 from livediar.training.filterbank import filterbank, samples_for
 from livediar.training.network import DELAY_FRAMES
 from livediar.training.noises import make_noises, room_tone
+from livediar.training.processing import processed
 
 MOST_SPEAKERS = 3
 SPEEDS = (1.0, 0.9, 1.1, 0.82, 1.2)
@@ -151,9 +151,11 @@ class Conversations:
             voices[role] = rng.integers(first, last)
             voice = self._voice(cast[role], self._speeds[voices[role] - first], speaking[role], rng)
             mix += voice if room is None else voice * room[role]
-        mix *= _response(acoustics.random_band(rng, telephone=rng.random() < 0.18))
+        band = acoustics.random_band(rng, telephone=rng.random() < 0.2)
+        # A speakerphone or a cheap microphone also has resonances.
+        mix *= _response(band + acoustics.random_colour(rng, 5) * (rng.random() < 0.2))
         samples = torch.from_numpy(fft.irfft(mix.ravel(), self._fft)[: self._length])
-        fbank = _masked(filterbank(_recorded(samples, rng)), rng)
+        fbank = torch.from_numpy(processed(filterbank(_recorded(samples, rng)).numpy(), rng))
         delayed = np.pad(bridge_pauses(speaking), ((0, 0), (DELAY_FRAMES, 0)))[:, : self._frames]
         return Batch(fbank, torch.from_numpy(delayed), torch.from_numpy(voices))
 
@@ -168,10 +170,10 @@ class Conversations:
         # Most speakers were recorded once. Replacing their microphone's colour keeps it from identifying them.
         own = np.interp(acoustics.HERTZ / speed, acoustics.HERTZ, self._colours[index][chosen] - self._usual_colour)
         colour = acoustics.random_colour(rng, 2.5) - np.clip(own, -12, 12) * rng.random()
-        return self._spectrum(track) * _response(colour - colour[8:64].mean() + np.clip(rng.normal(0, 3.5), -7, 7))
+        return self._spectrum(track) * _response(colour - colour[8:64].mean() + np.clip(rng.normal(0, 4), -9, 7))
 
     def _background(self, rng: Generator) -> Samples:
-        below_speech = rng.uniform(6, 25) if rng.random() < 0.6 else rng.uniform(25, 55)
+        below_speech = rng.uniform(3, 25) if rng.random() < 0.6 else rng.uniform(25, 55)
         background = np.zeros(self._length, np.float32)
         for layer in range(rng.integers(1, 3)):
             noise = excerpt(self._noises[rng.integers(len(self._noises))], self._length, rng)
@@ -194,16 +196,8 @@ def _response(curve_db: Floats) -> Spectrum:
 def _recorded(samples: Tensor, rng: Generator) -> Tensor:
     """At a random level, and sometimes overdriven or rounded to 16 bits."""
     samples = samples / (samples.square().mean().sqrt() + 1e-9)
-    if rng.random() < 0.08:
-        samples = torch.tanh(samples / 4) * 4
+    if rng.random() < 0.12:
+        ceiling = rng.uniform(1.5, 5)
+        samples = torch.tanh(samples / ceiling) * ceiling
     samples = samples * gain(rng.uniform(-58, -18))
     return (samples * 32768).round() / 32768 if rng.random() < 0.5 else samples
-
-
-def _masked(fbank: Tensor, rng: Generator) -> Tensor:
-    """Blur away a few neighbouring bands, so that no single one is relied on."""
-    if rng.random() < 0.5:
-        width = int(rng.integers(2, 10))
-        low = int(rng.integers(BANDS - width + 1))
-        fbank[:, low : low + width] = fbank[:, low : low + width].mean(1, keepdim=True)
-    return fbank

@@ -4,10 +4,13 @@ The graph is written node by node: a traced one has several times as many nodes,
 would cost more than the arithmetic.
 """
 
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnxruntime
 import torch
+from google.protobuf.message import DecodeError
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
@@ -133,8 +136,17 @@ def from_onnx(model: onnx.ModelProto) -> Network:
             else:
                 module.bias.copy_(bias)
     except (KeyError, RuntimeError) as error:
-        raise LivediarError("this streaming model was not made by `livediar train`") from error
+        raise LivediarError("this model was not made by `livediar train`") from error
     return network
+
+
+def read_model(path: Path) -> onnx.ModelProto:
+    try:
+        model = onnx.load_from_string(path.read_bytes())
+        onnx.checker.check_model(model)
+    except (DecodeError, onnx.checker.ValidationError) as error:
+        raise LivediarError(f"{path} is not an ONNX model, or is damaged") from error
+    return model
 
 
 def open_session(model: onnx.ModelProto) -> onnxruntime.InferenceSession:

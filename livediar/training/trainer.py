@@ -1,7 +1,7 @@
 """One training run's state: the network, its optimisers and how far it has come."""
 
 import pickle
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import torch
@@ -12,6 +12,7 @@ from livediar.files import replacing
 from livediar.training.conversations import Batch
 from livediar.training.network import Layer, Network
 from livediar.training.objective import Losses, Objective
+from livediar.training.unfolding import unfold
 
 _FORMAT = 1
 _LEARNING_RATE = 4e-3
@@ -59,6 +60,21 @@ class Trainer:
         """The mean of the latest weights, which does better than the last of them."""
         assert isinstance(self._average.module, Network)
         return self._average.module.eval()
+
+    @torch.no_grad()
+    def start_from(self, network: Network, batches: Iterable[Batch]) -> None:
+        """Take the weights of an exported network, and set each class's centre where that network hears it."""
+        self._network.load_state_dict(network.state_dict())
+        sums = torch.zeros_like(self._objective.centres)
+        for index, batch in enumerate(batches):
+            batch = Batch(*(part.to(self._device) for part in batch))
+            if not index:
+                unfold(self._network, batch.fbank)
+            with mixed_precision(self._device):
+                rows = self._network.rows(self._network(batch.fbank))
+                sums.index_add_(0, batch.voices.flatten(), (batch.alone.float() @ rows).flatten(0, 1).float())
+        heard = sums.any(1)
+        self._objective.centres[heard] = torch.nn.functional.normalize(sums[heard])
 
     def learn(self, batch: Batch, progress: float) -> Losses:
         """Take one step. `progress` runs from 0 to 1 and sets the learning rate."""

@@ -30,6 +30,9 @@ def base(
     noise: Noise = None,
     rooms: Rooms = None,
     validation: Annotated[Path | None, typer.Option(help="Other speakers; else a tenth of FOLDER is held out.")] = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="builtin|FILE", help="Go on from this model, and not from nothing.")
+    ] = None,
     weight: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN=N", help="Draw matching speakers N times as often.")
     ] = None,
@@ -40,13 +43,14 @@ def base(
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Train the streaming network from nothing. Run the same command again to resume."""
+    """Train the streaming network. Run the same command again to resume."""
     weights = dict(map(_parse_weight, weight or []))
     _check_ready(out, window=window, minutes=minutes)
     from livediar.training.base import Recipe, checkpoint_of, train_base
 
     Outputs("train base", force or checkpoint_of(out).exists()).check(out)
-    recipe = Recipe(folder, noise, rooms, validation, weights, window, batch, seed, minutes, steps)
+    first = _base_file(start) if start else None
+    recipe = Recipe(folder, noise, rooms, validation, first, weights, window, batch, seed, minutes, steps)
     with _progress() as progress:
         report = train_base(recipe, out, progress)
     print(f"Wrote {out}. On unseen speakers: {report}")
