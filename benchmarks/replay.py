@@ -2,23 +2,23 @@
 
 import argparse
 import pickle
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
-
-import numpy as np
+from typing import Any, TypeVar, cast
 
 from corpus import MODEL_FOLDER, Recording, recordings_in
 from livediar.audio import Floats, Samples
 from livediar.audio.decode import read_audio
-from livediar.audio.ring import Ring
 from livediar.diarizer import Diarizer
 from livediar.events import Event
 from livediar.models.calibration import BUILT_IN_SPEECH, SEGMENTATION, SpeechCalibration, VoiceCalibration
 from livediar.models.interface import Activity
-from livediar.models.listener import Listener, Models, SpeakerModel
+from livediar.models.listener import Models, SpeakerModel
 from livediar.models.loading import load_models
 from livediar.tracking.tuning import TUNING, Tuning
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,8 @@ class Numbers:
     speech: SpeechCalibration
 
 
-@dataclass
-class Outputs:
-    samples: int
-    delay: int
-    dimensions: int
-    activities: list[Activity | None] = field(default_factory=list)
-    vectors: dict[tuple[str, int, int], Floats] = field(default_factory=dict)
-
-
 class Replay:
-    """Stands in for the models and their listener, at a latency of 1 s. What is not stored yet, the real ones compute.
+    """Stands in for the models and their listener. Only the built-in model runs again for what is stored.
 
     A short piece that only a later run asks for is heard against another mean spectrum than it would be live,
     so measure final figures with accuracy.py.
@@ -46,61 +37,45 @@ class Replay:
 
     def __init__(self, recording: Recording, models: Models, cache: Path) -> None:
         self.recording, self._models, self._path = recording, models, cache / f"{recording.audio.stem}.pickle"
-        self.voices, self.audio = self, Ring(1)
-        self.audio.end = 1 << 40
-        self._real: tuple[Listener, Samples] | None = None
-        if self._path.exists():
-            self._outputs: Outputs = pickle.loads(self._path.read_bytes())
-        else:
-            listener, samples = self._real = models.listen(), read_audio(recording.audio)
-            self._outputs = Outputs(len(samples), listener.delay, listener.dimensions)
-        self.delay, self.dimensions = self._outputs.delay, self._outputs.dimensions
+        self._samples = read_audio(recording.audio)
+        self._outputs: dict[object, Any] = pickle.loads(self._path.read_bytes()) if self._path.exists() else {}
+        self.voices = self
 
     def events(self, numbers: Numbers) -> list[Event]:
         self.speaker: SpeakerModel = replace(self._models.speaker, calibration=numbers.voice)
-        self._speech, self._steps, self._real_steps = numbers.speech, 0, 0
-        diarizer = Diarizer(cast(Models, self), tuning=numbers.tuning)
-        events = diarizer.push(np.zeros(self._outputs.samples, np.float32)) + diarizer.flush()
-        if self._real:
+        self._speech, stored = numbers.speech, len(self._outputs)
+        diarizer = Diarizer(cast(Models, self), keeps_speech=False, tuning=numbers.tuning)
+        events = diarizer.push(self._samples) + diarizer.flush()
+        if len(self._outputs) > stored:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.write_bytes(pickle.dumps(self._outputs))
-            self._real = None
         return events
 
-    def listen(self) -> "Replay":
+    def listen(self, step: int) -> "Replay":
+        real = self._real = self._models.listen(step)
+        self.audio, self.delay, self.dimensions = real.audio, real.delay, real.dimensions
+        self.glimpse, self.worth = real.voices.glimpse, real.voices.worth
         return self
 
-    def hear(self, samples: Samples, economy: bool, may_rest: bool) -> Activity | None:
-        self._steps, self._step = self._steps + 1, len(samples)
-        if self._steps > len(self._outputs.activities):
-            self._caught_up()
-        activity = self._outputs.activities[self._steps - 1]
-        return activity and replace(activity, calibration=self._speech)
+    def hear(self, samples: Samples, is_awaited: bool) -> Activity | None:
+        glance = self._real.hear(samples, is_awaited)
+        return glance if self._models.segmentation else glance and replace(glance, calibration=self._speech)
+
+    def look(self, glance: Activity) -> Activity:
+        if not self._models.segmentation:
+            return glance
+        return replace(self._stored(("look", glance.end), self._real.look, glance), calibration=self._speech)
 
     def vector(self, start: int, end: int) -> Floats:
-        return self._stored("vector", start, end)
+        return self._stored(("vector", start, end), self._real.voices.vector, start, end)
 
     def whole(self, start: int, end: int) -> Floats:
-        return self._stored("whole", start, end)
+        return self._stored(("whole", start, end), self._real.voices.whole, start, end)
 
-    def worth(self, start: int, end: int) -> float:
-        return float(self._stored("worth", start, end))
-
-    def _stored(self, method: str, start: int, end: int) -> Floats:
-        if (method, start, end) not in self._outputs.vectors:
-            self._outputs.vectors[method, start, end] = getattr(self._caught_up().voices, method)(start, end)
-        return self._outputs.vectors[method, start, end]
-
-    def _caught_up(self) -> Listener:
-        """The real listener, at the present step. It needs no segmentation where the activity is stored."""
-        listener, samples = self._real = self._real or (self._models.listen(), read_audio(self.recording.audio))
-        for step in range(self._real_steps, self._steps):
-            block, is_stored = samples[step * self._step :][: self._step], step < len(self._outputs.activities)
-            activity = listener.hear(np.pad(block, (0, self._step - len(block))), economy=is_stored, may_rest=False)
-            if not is_stored:
-                self._outputs.activities.append(activity)
-        self._real_steps = self._steps
-        return listener
+    def _stored(self, key: object, compute: Callable[..., T], *arguments: object) -> T:
+        if key not in self._outputs:
+            self._outputs[key] = compute(*arguments)
+        return cast(T, self._outputs[key])
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

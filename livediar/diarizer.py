@@ -16,15 +16,13 @@ from livediar.names import checked_name
 from livediar.roster import Lesson, Roster
 from livediar.tracking.announcer import Announcer
 from livediar.tracking.clips import Clips
-from livediar.tracking.cutter import OPEN_FRAMES
 from livediar.tracking.decisions import Decision
 from livediar.tracking.holding import Holding
+from livediar.tracking.pace import Pace
 from livediar.tracking.tracker import MOST_VOICES, Tracker
 from livediar.tracking.tuning import TUNING, Tuning
 from livediar.tracking.voices import Voices
 
-SHORTEST_LATENCY, LONGEST_LATENCY = 0.5, 5.0
-STEP_FRAMES = 12
 SILENCE_DB = -120.0
 LOUDEST = 32768.0
 """Floats may pass full scale, but not so far that their squares overflow."""
@@ -54,18 +52,16 @@ class Diarizer:
         latency: float = 1.0,
         speakers: int | tuple[int, int] | None = None,
         *,
+        keeps_speech: bool = True,
         tuning: Tuning = TUNING,
     ) -> None:
-        """`speakers` is their number, or the least and the most that there may be."""
-        if not SHORTEST_LATENCY <= latency <= LONGEST_LATENCY:
-            raise InvalidValueError(
-                f"the latency must be from {SHORTEST_LATENCY} to {LONGEST_LATENCY} s, not {latency}"
-            )
-        latency_frames = int(latency * RATE) // FRAME
-        step = STEP_FRAMES if latency_frames >= 2 * STEP_FRAMES else STEP_FRAMES // 2
-        self._lag = latency_frames - step
+        """`speakers` is their number, or the least and the most that there may be.
+
+        Without `keeps_speech`, `recent_speech` is empty, and takes no memory.
+        """
+        self._pace, self._keeps_speech = Pace.of(latency), keeps_speech
         self._speakers, self._tuning = _speaker_range(speakers), tuning
-        self._block, self._filled = np.zeros(step * FRAME, np.float32), 0
+        self._block, self._filled = np.zeros(self._pace.step * FRAME, np.float32), 0
         self._announcer, self._only_known = Announcer(), False
         self.level_db = SILENCE_DB
         """The latest audio's level, in dB below full scale."""
@@ -74,9 +70,11 @@ class Diarizer:
         self._begin(models)
 
     def _begin(self, models: Models) -> None:
-        self._models, self._listener, self._clips = models, models.listen(), Clips()
+        self._models, self._listener, self._clips = models, models.listen(self._pace.step), Clips(self._keeps_speech)
         voices = Voices(models.speaker, self._tuning)
-        self._tracker = Tracker(voices, self._listener.dimensions, self._speakers, self._announcer.seconds_at)
+        self._tracker = Tracker(
+            voices, self._pace, self._listener.dimensions, self._speakers, self._announcer.seconds_at
+        )
         voices.naming.only_known = self._only_known
         self._holding = Holding()
         self._frames = self._flushed = 0
@@ -111,9 +109,10 @@ class Diarizer:
             self._filled += len(room)
             self._announcer.heard += len(room)
             if self._filled == len(self._block):
-                self.level_db = max(SILENCE_DB, 10 * math.log10(float(self._block.var()) + 1e-20))
+                centred = self._block - self._block.sum() / self._filled
+                self.level_db = max(SILENCE_DB, 10 * math.log10(float(centred @ centred) / self._filled + 1e-20))
                 self._hear_block()
-                events += self._events(self._tracker.decide(self._frames - self._lag, self._known))
+                events += self._events(self._tracker.decide(self._frames - self._pace.lag, self._known))
         return events
 
     def stream(self, blocks: Iterable[ArrayLike], *, rate: int) -> Iterator[Event]:
@@ -196,8 +195,10 @@ class Diarizer:
         return self._frames - self._listener.delay
 
     def _hear_block(self) -> None:
-        self._frames += len(self._block) // FRAME
+        self._frames += self._pace.step
         self._filled = 0
-        if activity := self._listener.hear(self._block, self.economy, self._tracker.may_rest):
-            self._tracker.hear(activity, self._listener.voices, self._frames - self._lag)
-        self._clips.collect(self._tracker.evidence.pieces, self._listener.audio, self._frames - OPEN_FRAMES)
+        listener, due = self._listener, self._frames - self._pace.lag
+        glance = listener.hear(self._block, self._tracker.is_resting)
+        if glance and not self._tracker.rests(glance, listener.voices, due):
+            self._tracker.hear(glance if self.economy else listener.look(glance), listener.voices, due)
+        self._clips.collect(self._tracker.evidence.pieces, self._listener.audio, self._frames - self._pace.open_frames)

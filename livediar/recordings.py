@@ -12,6 +12,7 @@ from livediar.audio.source import Source, blocks_of, can_be_read_again
 from livediar.diarizer import Diarizer
 from livediar.errors import InvalidValueError
 from livediar.events import Event
+from livediar.latency import FILE_LATENCY
 from livediar.models.listener import Models
 from livediar.models.loading import chosen_models
 from livediar.people.registry import People
@@ -34,7 +35,7 @@ def diarize(
     speakers: int | tuple[int, int] | range | None = None,
     people: People | Roster | str | os.PathLike[str] | Literal[False] | None = None,
     models: Models | str | None = None,
-    latency: float = 1.0,
+    latency: float = FILE_LATENCY,
     track: int | None = None,
     channels: Channels = "auto",
     only_known: bool = False,
@@ -53,7 +54,7 @@ def diarize(
     channels: `split` hears each channel or track apart, `mix` all together, and a number that one alone, from 1;
     `auto` splits those that hold separate parties.
     only_known: report only enrolled people, and no television or guest.
-    on_event: sees the events that a live subscriber would get at this `latency`.
+    on_event: sees the events that a live subscriber would get at this `latency`. A shorter one takes more work.
     on_progress: is told the seconds heard so far. What it raises ends the call.
     """
     notes: list[str] = []
@@ -105,10 +106,10 @@ def _diarizer(
     models: Models, latency: float, speakers: int | tuple[int, int] | None, parties: Parties | None
 ) -> Diarizer | SidesDiarizer:
     if not parties or len(parties.channels) == 1:
-        return Diarizer(models, latency, speakers)
+        return Diarizer(models, latency, speakers, keeps_speech=False)
     others = len(parties.channels) - 1
     each = speakers and (1, (speakers if isinstance(speakers, int) else speakers[1]) - others)
-    sides = [Diarizer(models, latency, each or None) for _ in parties.channels]
+    sides = [Diarizer(models, latency, each or None, keeps_speech=False) for _ in parties.channels]
     return SidesDiarizer(sides, CrosstalkGate.mutual(parties.balance))
 
 

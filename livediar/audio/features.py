@@ -4,7 +4,6 @@ from functools import partial
 
 import kaldi_native_fbank as knf
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from livediar.audio import FRAME, Floats, Samples
 from livediar.audio.ring import LazyRing, Ring
@@ -27,17 +26,27 @@ def window_and_filters() -> tuple[Floats, Floats]:
 
 
 _WINDOW, _FILTERS = window_and_filters()
+_FILTERS = _FILTERS * _FFT_SIZE**2
+_LEAST_ENERGY = np.finfo(np.float32).eps
 
 
 def log_mel(samples: Samples) -> Floats:
-    """[rows, 80], as Kaldi computes it from 16-bit audio without dither; four times as fast as its streaming class."""
-    frames = sliding_window_view(samples, WIDTH)[::HOP]
-    frames = frames - frames.mean(1, keepdims=True)
-    # The first sample needs no emphasis: the window is zero there.
-    frames[:, 1:] -= _PRE_EMPHASIS * frames[:, :-1]
-    spectrum = np.fft.rfft(frames * _WINDOW, _FFT_SIZE)
-    energies = np.asarray((spectrum.real**2 + spectrum.imag**2) @ _FILTERS, np.float32)
-    return np.log(np.maximum(energies, np.finfo(np.float32).eps))
+    """[rows, 80], as Kaldi computes it from 16-bit audio without dither; far faster than its streaming class."""
+    samples = np.ascontiguousarray(samples, np.float32)
+    # The window is zero at its first sample, so emphasis can be applied once and not in every row.
+    emphasised = samples.copy()
+    emphasised[1:] -= _PRE_EMPHASIS * samples[:-1]
+    offsets = _rows_of(samples).sum(1, keepdims=True) * ((1 - _PRE_EMPHASIS) / WIDTH)
+    # numpy's transform is quickest on rows that are padded already, and stays in 32 bits only if it scales them.
+    padded = np.zeros((len(offsets), _FFT_SIZE), np.float32)
+    np.multiply(_rows_of(emphasised) - offsets, _WINDOW, out=padded[:, :WIDTH])
+    energies: Floats = np.abs(np.fft.rfft(padded, norm="forward")) ** 2 @ _FILTERS
+    return np.log(np.maximum(energies, _LEAST_ENERGY))
+
+
+def _rows_of(samples: Samples) -> Floats:
+    size = samples.itemsize
+    return np.ndarray(((len(samples) - WIDTH) // HOP + 1, WIDTH), np.float32, samples, strides=(HOP * size, size))
 
 
 class RollingFeatures:

@@ -15,7 +15,7 @@ QUIETEST_DB = -100.0
 HANGOVER_FRAMES = 8
 PRE_ROLL_FRAMES = 8
 
-_TAPER = (np.hanning(FRAME) / FRAME).astype(np.float32)
+_TAPER = np.hanning(FRAME).astype(np.float32)
 _EDGES = np.array(BAND_EDGES_HZ) * FRAME // RATE
 
 
@@ -50,8 +50,8 @@ class EnergyGate:
 
 
 def band_energies(samples: Samples) -> Floats:
-    spectrum = np.fft.rfft(samples.reshape(-1, FRAME) * _TAPER)[:, : _EDGES[-1]]
-    return np.add.reduceat(spectrum.real**2 + spectrum.imag**2, _EDGES[:-1], axis=1).astype(np.float32)
+    spectrum = np.fft.rfft(samples.reshape(-1, FRAME) * _TAPER, norm="forward")[:, : _EDGES[-1]]
+    return np.add.reduceat(np.abs(spectrum) ** 2, _EDGES[:-1], axis=1).astype(np.float32)
 
 
 def speech_frames(samples: Samples) -> NDArray[np.bool_]:

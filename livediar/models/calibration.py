@@ -75,6 +75,8 @@ class SpeechCalibration:
     """The log-odds of one person that it gives when two groups alternate within one track."""
     usual_sharing: float
     """How far two people do that anyway."""
+    notable_overlap: float
+    """Above this probability of two at once, a step cannot rest."""
 
 
 CAMPPLUS = VoiceCalibration(
@@ -101,5 +103,9 @@ BUILT_IN_VOICES = VoiceCalibration(
     rarity=0.4,
     live_scrap=0.3,
 )
-SEGMENTATION = SpeechCalibration(bias=(-0.4, 0.3), leave=0.15, stay_frames=20, track_trust=3.5, usual_sharing=0.2)
-BUILT_IN_SPEECH = SpeechCalibration(bias=(0, 0), leave=0.02, stay_frames=11, track_trust=5, usual_sharing=0.3)
+SEGMENTATION = SpeechCalibration(
+    bias=(-0.4, 0.3), leave=0.15, stay_frames=20, track_trust=3.5, usual_sharing=0.2, notable_overlap=0.25
+)
+BUILT_IN_SPEECH = SpeechCalibration(
+    bias=(0, 0), leave=0.02, stay_frames=11, track_trust=5, usual_sharing=0.3, notable_overlap=0.4
+)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from livediar.audio import Floats
 from livediar.models.calibration import BUILT_IN_SPEECH
-from livediar.models.interface import FRAME_SECONDS, TRACKS, Activity
+from livediar.models.interface import FRAME_SECONDS, Activity
 from livediar.models.streaming import StreamingListener
 from livediar.models.windowed import WindowedVoices
 
@@ -19,7 +19,6 @@ LIKELY = 0.3
 """Then this much will do for the rest: a short answer is hard to be sure of."""
 BEFORE_FRAMES, AFTER_FRAMES = 15, 30
 """How far from likely speech the segmentation model is believed."""
-STEADY_FRAMES, UNLIKELY = 16, 0.2
 SHARE = np.array([0.25, 0.3], np.float32)
 """The built-in model's say in whether at least one speaks, and at least two."""
 VOICE_SHARE = 0.4
@@ -28,34 +27,30 @@ CLEAR_LENGTH = 10.5
 """The length of its frames' voice vectors in clear speech. They are shorter where it hears less of a voice."""
 EDGE_FRAMES, LEAST_WORTH = 2, 0.02
 
+_SURE_SPAN, _NEARBY_SPAN = np.ones(SURE_FRAMES, np.float32), np.ones(BEFORE_FRAMES + AFTER_FRAMES + 1, bool)
+
 
 def plausible_speech(count: Floats, frames: int) -> NDArray[np.bool_]:
     """For a window's frames. `count` is the built-in model's, from the window's start to a little before its end."""
     speech = count[:, 0]
-    if np.convolve(speech, np.ones(SURE_FRAMES, np.float32)).max() < SURE * SURE_FRAMES:
+    if np.correlate(speech, _SURE_SPAN, "full").max() < SURE * SURE_FRAMES:
         return np.zeros(frames, bool)
-    nearby = np.convolve(speech > LIKELY, np.ones(BEFORE_FRAMES + AFTER_FRAMES + 1))
-    return nearby[BEFORE_FRAMES : BEFORE_FRAMES + frames] > 0
+    nearby = np.correlate(speech > LIKELY, _NEARBY_SPAN, "full")
+    return nearby[BEFORE_FRAMES : BEFORE_FRAMES + frames]
 
 
-def is_steady(count: Floats) -> bool:
-    """`count` is the built-in model's."""
-    speech, overlap = count[-STEADY_FRAMES:].T
-    return bool(speech.max() < UNLIKELY or (speech.min() > 1 - UNLIKELY and overlap.max() < UNLIKELY))
+def untracked(first: int, count: Floats, plausible: NDArray[np.bool_], thinness: float) -> Activity:
+    """The built-in model alone hears how many speak but not who, so everybody shares one track."""
+    count = count.take(np.arange(len(plausible)), axis=0, mode="clip") * plausible[:, None]
+    return Activity(first, count, count[:, :1], count[:, :1] - count[:, 1:] / 2, BUILT_IN_SPEECH, thinness)
 
 
-def untracked(first: int, count: Floats, end: int) -> Activity:
-    """The built-in model alone hears how many speak but not who, so everybody shares the first track."""
-    count = count[np.arange(end - first).clip(max=len(count) - 1)]
-    tracks, alone = np.zeros((2, len(count), TRACKS), np.float32)
-    tracks[:, 0], alone[:, 0] = count[:, 0], count[:, 0] - count[:, 1] / 2
-    return Activity(first, count, tracks, alone, BUILT_IN_SPEECH)
-
-
-def fused(window: Activity, count: Floats, plausible: NDArray[np.bool_]) -> Activity:
-    mixed, kept = window.count.copy(), plausible[:, None]
-    mixed[: len(count)] += SHARE * (count - mixed[: len(count)])
-    return Activity(window.first, mixed * kept, window.tracks * kept, window.alone * kept, window.calibration)
+def fused(window: Activity, glance: Activity, known: int, plausible: NDArray[np.bool_]) -> Activity:
+    """The built-in model has a say in the frames before `known`."""
+    kept, heard = plausible[:, None], slice(known - window.first)
+    count = window.count * kept
+    count[heard] += SHARE * (glance.count[heard] - count[heard])
+    return Activity(window.first, count, window.tracks * kept, window.alone * kept, window.calibration, glance.thinness)
 
 
 class JointVoices:
@@ -72,6 +67,10 @@ class JointVoices:
 
     def whole(self, start: int, end: int) -> Floats:
         return self._joined(self._speaker.whole(start, end), start, end)
+
+    def glimpse(self, start: int, end: int) -> Floats:
+        listener = self._speaker if isinstance(self._speaker, StreamingListener) else self._built_in
+        return listener.vector(*self._heard(start, end))
 
     def worth(self, start: int, end: int) -> float:
         clarity = min(1.0, self._built_in.mean_length(*self._heard(start, end)) / CLEAR_LENGTH) ** 2

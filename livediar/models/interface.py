@@ -13,9 +13,6 @@ WINDOW_FRAMES = 126
 """How far back activity reaches: about 5 s."""
 PIECE_FRAMES = 12
 """The usual span of a voice vector: about half a second."""
-WHOLE_REACH = 110
-"""How far back a long window may begin."""
-TRACKS = 3
 
 
 @dataclass(frozen=True)
@@ -33,8 +30,6 @@ class Activity:
     """That of the model which heard this window."""
     thinness: float = 0.0
     """See `Channel`."""
-    is_steady: bool = False
-    """The built-in model has lately heard one speaker throughout, or nobody."""
 
     @property
     def end(self) -> int:
@@ -52,12 +47,21 @@ class VoiceSource(Protocol):
     def whole(self, start: int, end: int) -> Floats:
         """The same for a second or more, heard as one window. It depends less on the channel."""
 
+    def glimpse(self, start: int, end: int) -> Floats:
+        """The unit vector of as many of the last dimensions as cost nothing."""
+
     def worth(self, start: int, end: int) -> float:
         """How many seconds of clear speech these frames are worth. Breath, laughter and mumbling count for little."""
 
 
+def whole_reach(step: int = PIECE_FRAMES) -> int:
+    """How many frames back a long window may begin, where steps have so many."""
+    return 98 + max(step, PIECE_FRAMES)
+
+
 def unit(vectors: Floats) -> Floats:
     """Rows scaled to length one; rows without a direction become zero."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    scaled: Floats = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=(lengths > 0) & np.isfinite(lengths))
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    has_direction = (lengths > 0) & (lengths < np.inf)
+    scaled: Floats = np.divide(vectors, lengths, out=np.zeros(vectors.shape, lengths.dtype), where=has_direction)
     return scaled

@@ -1,6 +1,6 @@
 """The models in use, and one stream's way through them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from livediar.audio import FRAME, Samples
 from livediar.audio.features import RollingFeatures
@@ -8,15 +8,12 @@ from livediar.audio.gate import EnergyGate
 from livediar.audio.ring import Ring
 from livediar.models.calibration import VoiceCalibration
 from livediar.models.channel import Channel
-from livediar.models.fusion import JointVoices, fused, is_steady, plausible_speech, untracked
-from livediar.models.interface import WINDOW_FRAMES, Activity, VoiceSource
+from livediar.models.fusion import JointVoices, fused, plausible_speech, untracked
+from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource, whole_reach
 from livediar.models.network import Network
 from livediar.models.segmentation import FastSegmentation, Segmentation, window_activity
 from livediar.models.streaming import StreamingListener, is_streaming
 from livediar.models.windowed import WindowedVoices
-
-FEATURE_FRAMES = 120
-"""As far back as a long window can begin."""
 
 
 @dataclass(frozen=True)
@@ -40,16 +37,16 @@ class Models:
     fallbacks: dict[str, str]
     """For each role in which the built-in model stands in for a pretrained one, the reason."""
 
-    def listen(self) -> "Listener":
-        return Listener(self)
+    def listen(self, step: int = PIECE_FRAMES) -> "Listener":
+        return Listener(self, step)
 
 
 class Listener:
-    def __init__(self, models: Models) -> None:
-        self.audio = Ring((WINDOW_FRAMES + 2) * FRAME)
+    def __init__(self, models: Models, step: int) -> None:
+        self.audio = Ring((WINDOW_FRAMES + 2 * step) * FRAME)
         self._gate = EnergyGate()
         self._channel = Channel()
-        features = self._features = RollingFeatures(self.audio, FEATURE_FRAMES)
+        features = self._features = RollingFeatures(self.audio, whole_reach(step) + PIECE_FRAMES)
         self._score_window = models.segmentation.scorer(self.audio) if models.segmentation else None
         self._streaming = [StreamingListener(models.built_in.network, features, models.built_in.dimensions)]
         speaker: WindowedVoices | StreamingListener
@@ -66,28 +63,27 @@ class Listener:
         self.delay = max(listener.delay for listener in self._streaming) if lagging else 0
         """How many frames the activity lags the audio."""
 
-    def hear(self, samples: Samples, economy: bool, may_rest: bool) -> Activity | None:
-        """Take one step of audio. While the gate is shut no network runs, and there is no activity.
-
-        With `may_rest`, the segmentation model is left out of a steady step.
-        """
+    def hear(self, samples: Samples, is_awaited: bool = False) -> Activity | None:
+        """Take one step of audio, and give the built-in model's glance at it. While the gate is shut nothing runs."""
         self.audio.extend(samples)
-        if not self._gate.is_open(samples):
+        if not (self._gate.is_open(samples) or is_awaited):
             return None
         step, end = len(samples) // FRAME, self._advance(len(samples))
         first = max(0, end - WINDOW_FRAMES)
         count = self._streaming[0].count(first)
-        plausible = plausible_speech(count, end - self.delay - first)
-        if not plausible[-step:].any():
+        self._plausible = plausible_speech(count, end - self.delay - first)
+        if not (self._plausible[-step:].any() or is_awaited):
             return None
-        steady = is_steady(count)
-        if self._score_window is None or economy or (steady and may_rest):
-            window = untracked(first, count, end - self.delay)
-        else:
-            window = window_activity(self._score_window, end).until(end - self.delay)
         if count[-step:, 0].mean() > 0.5:
             self._channel.hear(self._features.rows(end - step, end))
-        return replace(fused(window, count, plausible), thinness=self._channel.thinness, is_steady=steady)
+        return untracked(first, count, self._plausible, self._channel.thinness)
+
+    def look(self, glance: Activity) -> Activity:
+        """The same window as the segmentation model hears it, if there is one."""
+        if self._score_window is None:
+            return glance
+        window = window_activity(self._score_window, self.audio.end // FRAME).until(glance.end)
+        return fused(window, glance, self._streaming[0].known, self._plausible)
 
     def _advance(self, samples: int) -> int:
         end = self.audio.end // FRAME

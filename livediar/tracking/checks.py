@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from livediar.audio import Floats
-from livediar.models.interface import FRAME_SECONDS, WHOLE_REACH, Activity, VoiceSource, unit
+from livediar.models.interface import FRAME_SECONDS, Activity, VoiceSource, unit, whole_reach
 from livediar.roster import Person, Roster
 from livediar.tracking.evidence import NOBODY, Indices, Pieces
 
@@ -45,7 +45,7 @@ class Checks:
 
     def hear(self, activity: Activity, source: VoiceSource) -> None:
         """Embed the windows in doubt that have ended since the last call, whoever is in them."""
-        earliest = max(activity.first, activity.end - WHOLE_REACH) + WINDOW_FRAMES
+        earliest = max(activity.first, activity.end - whole_reach()) + WINDOW_FRAMES
         for end in _ends(max(earliest, self._heard + 1), activity.end + 1):
             if (activity.count[: end - activity.first, 1][-WINDOW_FRAMES:] > 0.5).mean() > OVERLAP:
                 self._embedded.append((end, source.whole(end - WINDOW_FRAMES, end)))

@@ -9,6 +9,7 @@ from livediar.audio import FRAME, RATE, Floats, Samples
 from livediar.audio.ring import Ring
 from livediar.models.interface import unit
 from livediar.tracking.evidence import Pieces
+from livediar.tracking.totals import Totals
 
 MOST_SPEAKERS = 12
 SAMPLES_EACH = 14 * RATE
@@ -16,21 +17,22 @@ SURE = 0.8
 
 
 class Clips:
-    def __init__(self) -> None:
+    def __init__(self, is_wanted: bool) -> None:
+        self._is_wanted = is_wanted
         self._by_voice: OrderedDict[int, deque[tuple[int, Floats, NDArray[np.float16]]]] = OrderedDict()
         self._until = 0
 
     def collect(self, pieces: Pieces, audio: Ring, until: int) -> None:
         """Keep the clear pieces that have ended since the last call and before frame `until`."""
-        oldest = (audio.end - audio.capacity) // FRAME
-        ripe = np.flatnonzero((pieces.end > self._until) & (pieces.end <= until))
-        self._until = max(self._until, until)
-        for index in ripe.tolist():
+        if not self._is_wanted:
+            return
+        oldest, since, self._until = (audio.end - audio.capacity) // FRAME, self._until, max(self._until, until)
+        for index in ((pieces.end > since) & (pieces.end <= until)).nonzero()[0].tolist():
             start, end, voice = int(pieces.start[index]), int(pieces.end[index]), int(pieces.voice[index])
-            if pieces.clean[index] and pieces.confidence[index] > SURE and start >= oldest:
+            if pieces.alone[index] and pieces.confidence[index] > SURE and start >= oldest:
                 sound = audio.rows(start * FRAME, end * FRAME).astype(np.float16)
                 kept = self._by_voice.setdefault(voice, deque())
-                kept.append((start, pieces[index : index + 1].vector[0], sound))
+                kept.append((start, Totals(pieces.sums[index]).vector.copy(), sound))
                 while sum(len(sound) for *_, sound in kept) > SAMPLES_EACH:
                     kept.popleft()
                 self._by_voice.move_to_end(voice)

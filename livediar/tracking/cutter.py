@@ -1,22 +1,21 @@
 """Cuts the tracks of each activity window into pieces, and says which piece each frame belongs with."""
 
 from itertools import pairwise, permutations
+from operator import getitem
 
 import numpy as np
 
 from livediar.audio import Floats
-from livediar.models.calibration import VoiceCalibration
 from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource
 from livediar.tracking.evidence import NOBODY, Evidence, Indices, Pieces
+from livediar.tracking.pace import Pace
+from livediar.tracking.resting import sounds_like
 from livediar.tracking.spans import Mask, runs
 from livediar.tracking.totals import Totals
-from livediar.tracking.tuning import Tuning
+from livediar.tracking.voices import Voices
 
-OPEN_FRAMES = 48
-"""A frame's piece may change for this long; by then the windows agree."""
 LONGEST_PIECE = 20
 HOLE_FRAMES = 2
-MOST_PER_STEP = 16
 
 _FAR = 1 << 30
 # A window knows least about its two ends.
@@ -28,10 +27,11 @@ _TRUST = (
 
 
 class Cutter:
-    def __init__(self, evidence: Evidence, calibration: VoiceCalibration, tuning: Tuning) -> None:
-        self._evidence, self._calibration, self._tuning = evidence, calibration, tuning
+    def __init__(self, evidence: Evidence, voices: Voices, pace: Pace) -> None:
+        self._open_frames = pace.open_frames
+        self._evidence, self._voices = evidence, voices
+        self._calibration, self._tuning = voices.calibration, voices.tuning
         self._previous: Activity | None = None
-        self._rested = range(0)
 
     def take(self, activity: Activity, source: VoiceSource, due: int) -> None:
         """Add one window to the evidence. Frames before `due` are about to be announced."""
@@ -51,38 +51,22 @@ class Cutter:
         heard = shares.any(1)
         evidence.pieces.track[first_piece:] = np.where(heard, shares.argmax(1), NOBODY)
 
-        opened = max(window.first, window.end - OPEN_FRAMES)
+        opened = max(window.first, window.end - self._open_frames)
         self._cut_clean(window, opened, first_piece, source, due)
         self._cut_unheard(window, opened, first_piece, source, due)
         self._cut_overlap(window, opened, first_piece, source, due)
         self._relate(window, first_piece)
         self._point_frames_at_pieces(window, opened, first_piece)
 
-    def is_sure(self) -> bool:
-        """Whether the last window ended in silence, or well into a turn whose speaker is not in doubt."""
-        assert self._previous
-        latest, pieces = slice(-self._tuning.sure_frames, None), self._evidence.pieces
-        if self._previous.count[-PIECE_FRAMES:, 0].max() < 0.2:
-            return True
-        piece = self._evidence.piece_at[self._previous.end - 1 - self._evidence.first, 0]
-        return bool(self._previous.alone[latest].min(0).max() > 0.6 and pieces.confidence[piece] > self._tuning.sure)
-
-    def rest(self, start: int, end: int) -> None:
-        """Pass over these frames for now."""
-        self._rested = range(start, end) if self._calibration.is_costly else range(0)
-        self._evidence.repeat(start, end)
-
     def _steadiest_order(self, activity: Activity) -> list[int]:
         """The order of this window's tracks that agrees best with the last window's."""
         tracks, previous = range(activity.tracks.shape[1]), self._previous
-        if previous is None or not activity.tracks[:, 1:].any():
+        if previous is None or len(tracks) == 1:
             return list(tracks)
         start = max(activity.first, previous.first)
         earlier = previous.tracks[start - previous.first :]
         agreement = (earlier.T @ activity.tracks[start - activity.first :][: len(earlier)]).tolist()
-        return list(
-            max(permutations(tracks), key=lambda order: sum(agreement[old][new] for old, new in enumerate(order)))
-        )
+        return list(max(permutations(tracks), key=lambda order: sum(map(getitem, agreement, order))))
 
     def _shares(self, window: Activity, first_piece: int) -> Floats:
         """[pieces, tracks]: how each piece divides over the tracks; zeros if the window hears nothing there."""
@@ -105,16 +89,28 @@ class Cutter:
         patience = max(self._tuning.shortest_piece, min(self._tuning.worth_waiting_for, window.end - due))
         for start, end, track in cuts:
             start, end = start + opened, end + opened
-            if start in self._rested and end >= self._rested.stop + self._tuning.shortest_piece:
-                # A turn that ran on through a rest needs no piece for it: its passage will hear those frames.
-                for before in np.flatnonzero((pieces.end == start) & (pieces.track == track) & pieces.alone)[:1]:
-                    start = pieces.end[before] = self._rested.stop
+            # A telephone makes voices alike, so there every piece is needed to tell them apart.
+            if self._calibration.is_costly and self._voices.thinness < self._tuning.thin:
+                start = self._lengthen(pieces, track, start, end, source)
             growing = end == window.end and start >= due
             if end - start >= (patience if growing else self._tuning.shortest_piece):
-                edges = np.linspace(start, end, -((start - end) // LONGEST_PIECE) + 1).astype(int).tolist()
-                for left, right in pairwise(edges):
+                parts = -((start - end) // LONGEST_PIECE)
+                for left, right in pairwise(start + (end - start) * part // parts for part in range(parts + 1)):
                     vector = source.vector(_widened(window, track, left, right), right)
                     self._add(source, vector, left, right, track, alone=True)
+
+    def _lengthen(self, pieces: Pieces, track: int, start: int, end: int, source: VoiceSource) -> int:
+        """A sure turn that plainly goes on needs no new piece for a while. Returns where the rest of the run starts."""
+        tuning = self._tuning
+        before = (pieces.end == start) & (pieces.track == track) & pieces.alone & (pieces.confidence > tuning.sure)
+        for row in np.flatnonzero(before)[-1:].tolist():
+            while (stop := min(start + PIECE_FRAMES, end - tuning.fresh_frames)) >= start + tuning.shortest_piece:
+                heard = range(stop - PIECE_FRAMES, stop)
+                is_too_long = stop - pieces.start[row] > tuning.lengthened
+                if is_too_long or not sounds_like(int(pieces.voice[row]), self._evidence, self._voices, source, heard):
+                    break
+                start = pieces.end[row] = stop
+        return start
 
     def _cut_unheard(self, window: Activity, opened: int, first_piece: int, source: VoiceSource, due: int) -> None:
         """A track that is only heard briefly or in an overlap needs a piece too, once it is due."""

@@ -13,6 +13,8 @@ from livediar.tracking.totals import EXTRA_COLUMNS, Totals
 NOBODY = -1
 """In place of a piece or a voice."""
 
+_GUESS_TRUST = np.array(0.1, np.float32)
+
 Indices = NDArray[np.intp]
 
 
@@ -63,7 +65,7 @@ class Pieces:
         return len(self.start)
 
     def __getitem__(self, rows: slice | Indices) -> "Pieces":
-        return Pieces(*(column[rows] for column in vars(self).values()))
+        return Pieces(*[column[rows] for column in vars(self).values()])
 
     def __setitem__(self, rows: slice, pieces: "Pieces") -> None:
         for name, column in vars(self).items():
@@ -123,13 +125,11 @@ class Evidence:
         votes[:, :2] += count * trust
         votes[:, 2:] += trust
 
-    def repeat(self, start: int, end: int) -> None:
-        """Until a window hears them, these frames are taken to be like the one before."""
-        frames = self.span(start, end)
-        self._votes[frames], self.piece_at[frames] = (
-            self._votes[frames.start - 1] / 100,
-            self.piece_at[frames.start - 1],
-        )
+    def guess(self, start: int, count: Floats) -> None:
+        """Until a window hears the frames from `start`, so many speak there, and with the piece of the frame before."""
+        self.vote(start, count, _GUESS_TRUST)
+        frames = self.span(start, start + len(count))
+        self.piece_at[frames] = self.piece_at[frames.start - 1]
 
     def count(self, start: int, end: int) -> Floats:
         """[frames, 2]: the mean probability of at least one speaker, and of at least two."""
@@ -175,14 +175,14 @@ class Evidence:
 
         new_rows = np.append(kept.cumsum() - 1, NOBODY)
         new_rows[rows] = first
-        self.piece_at[:] = new_rows[self.piece_at]
+        self.piece_at = new_rows.take(self.piece_at)
         return new_rows
 
     def forget(self, until: int) -> None:
         """Drop the frames before `until`."""
         frames = until - self.first
         for array, empty in ((self._votes, 0), (self.piece_at, NOBODY)):
-            array[:] = np.roll(array, -frames, axis=0)
+            array[:-frames] = array[frames:]
             array[max(0, len(array) - frames) :] = empty
         self.first = until
         self.settled = int(self.piece_at[self.piece_at != NOBODY].min(initial=self.first_piece_after(until)))

@@ -1,29 +1,40 @@
 """Joins neighbouring pieces of one voice, and embeds them again as one window, which tells voices apart far better."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from livediar.models.calibration import VoiceCalibration
-from livediar.models.interface import PIECE_FRAMES, WHOLE_REACH, VoiceSource
+from livediar.models.interface import PIECE_FRAMES, VoiceSource, whole_reach
 from livediar.tracking.evidence import NOBODY, Evidence, Pieces
 from livediar.tracking.spans import Mask
 from livediar.tracking.totals import Totals
 from livediar.tracking.tuning import Tuning
 
 
+class Passage(NamedTuple):
+    row: int
+    saved: int
+    """How many pieces fewer there are."""
+    is_new: bool
+    """Whether it was embedded again."""
+
+
 class Passages:
-    def __init__(self, evidence: Evidence, calibration: VoiceCalibration, tuning: Tuning) -> None:
+    def __init__(self, evidence: Evidence, calibration: VoiceCalibration, tuning: Tuning, step: int) -> None:
+        self._reach = whole_reach(step)
         self._evidence, self._calibration, self._tuning = evidence, calibration, tuning
         self._closed = 0
         """The pieces that start before this frame grow no further."""
 
-    def join_one(self, strays: Mask, source: VoiceSource, now: int) -> tuple[int, bool] | None:
-        """Join the earliest run that is complete or in doubt. Returns its row, and whether it was embedded again.
+    def join_one(self, strays: Mask, source: VoiceSource, now: int) -> Passage | None:
+        """Join the earliest run that is complete or in doubt.
 
         `strays` is for the latest pieces.
         """
         first = len(self._evidence.pieces) - len(strays)
         pieces = self._evidence.pieces[first:]
-        for run in self._runs(pieces, strays, max(now - WHOLE_REACH, self._closed, self._evidence.first)):
+        for run in self._runs(pieces, strays, max(now - self._reach, self._closed, self._evidence.first)):
             is_long = pieces.end[run[-1]] - pieces.start[run[0]] > self._calibration.passage_frames
             is_complete = is_long or pieces.end[run[-1]] <= now - PIECE_FRAMES
             if len(run) < 2 or not (is_complete or pieces.confidence[run].min() < self._tuning.doubtful):
@@ -38,7 +49,7 @@ class Passages:
                     noise_seconds = self._calibration.noise_seconds
                     sums = Totals.row_of(source.whole(start, end), source.worth(start, end), noise_seconds)
                 self._evidence.join([first + row for row in rows], sums)
-                return first + min(rows), in_doubt
+                return Passage(first + min(rows), len(rows) - 1, in_doubt)
         return None
 
     def _is_beyond_doubt(self, run: Totals, voice: int) -> bool:

@@ -30,7 +30,7 @@ class Presence:
         odds = (np.log(count / (1 - count)) + np.array(voices.speech.bias, np.float32)).clip(max=tuning.certain)
         odds[:, 0] = odds[:, 0].clip(tuning.paused)
         piece_at = evidence.piece_at[evidence.span(start, end)]
-        main, on_track = np.append(pieces.voice, NOBODY)[piece_at].T
+        main, on_track = np.concatenate([pieces.voice, [NOBODY]])[piece_at].T
         second = np.where(on_track == main, NOBODY, on_track)
         if len(voices) > 1 and len(overlap := np.flatnonzero((odds[:, 1] > 0) & (main != NOBODY))):
             second[overlap] = _second_speakers(evidence, voices, start + overlap, main[overlap], on_track[overlap])

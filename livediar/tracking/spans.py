@@ -8,9 +8,10 @@ Mask = NDArray[np.bool_]
 
 def runs(mask: Mask, bridge: int = 0) -> list[tuple[int, int]]:
     """The start and end of each run of true frames, running on across holes of up to `bridge` frames."""
-    frames = np.flatnonzero(mask)
-    if not len(frames):
-        return []
-    breaks = np.flatnonzero(frames[1:] - frames[:-1] > bridge + 1)
-    starts, lasts = [int(frames[0]), *frames[breaks + 1].tolist()], [*frames[breaks].tolist(), int(frames[-1])]
-    return [(start, last + 1) for start, last in zip(starts, lasts, strict=True)]
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    found: list[tuple[int, int]] = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        found.append((found.pop()[0] if found and start - found[-1][1] <= bridge else start, end))
+    return found

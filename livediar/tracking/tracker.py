@@ -4,17 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from livediar.models.interface import WINDOW_FRAMES, Activity, VoiceSource
+from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource
 from livediar.tracking import regrouping
-from livediar.tracking.cutter import MOST_PER_STEP, OPEN_FRAMES, Cutter
+from livediar.tracking.cutter import Cutter
 from livediar.tracking.decisions import Decision, Merged, Reassigned, Retired, Revised
 from livediar.tracking.evidence import NOBODY, Evidence, Neighbourhood
 from livediar.tracking.hindsight import Hindsight
 from livediar.tracking.history import MOST_SOUNDS, History
 from livediar.tracking.labelling import label
 from livediar.tracking.live import LiveTurns
+from livediar.tracking.pace import Pace
 from livediar.tracking.passages import Passages
 from livediar.tracking.presence import Presence
+from livediar.tracking.resting import is_plain
 from livediar.tracking.spans import Mask
 from livediar.tracking.voices import Voices
 
@@ -34,52 +36,69 @@ LAST_ROUNDS = 6
 
 class Tracker:
     def __init__(
-        self, voices: Voices, dimensions: int, speakers: tuple[int, int | None], seconds_at: Callable[[int], float]
+        self,
+        voices: Voices,
+        pace: Pace,
+        dimensions: int,
+        speakers: tuple[int, int | None],
+        seconds_at: Callable[[int], float],
     ) -> None:
         self.voices, self._tuning, (self._least, self._most) = voices, voices.tuning, speakers
+        self._pace = pace
         frames = REVISABLE_FRAMES + 4 * REVIEW_FRAMES
-        self.evidence = Evidence(frames, MOST_SOUNDS + REVISABLE_PIECES + 4 * MOST_PER_STEP, dimensions)
-        self._cutter = Cutter(self.evidence, voices.calibration, self._tuning)
-        self._passages = Passages(self.evidence, voices.calibration, self._tuning)
+        self.evidence = Evidence(frames, MOST_SOUNDS + REVISABLE_PIECES + 4 * self._pace.most_pieces, dimensions)
+        self._cutter = Cutter(self.evidence, voices, pace)
+        self._passages = Passages(self.evidence, voices.calibration, self._tuning, pace.step)
         self._live = LiveTurns(self._tuning.floor_frames)
         self._hindsight = Hindsight(frames)
         self._history = History(self.evidence, seconds_at)
         self._last_activity = -WINDOW_FRAMES
         self._reviewed = 0
         self._is_concluded = True
-        self.may_rest = False
-        """Nothing is in doubt, so the next step need not be looked at if it is steady."""
+        self._rested = 0
+        """Frames since the last look."""
+
+    @property
+    def is_resting(self) -> bool:
+        """Then the next step has to come, even if it is silent: frames that were only glanced at fall due in it."""
+        return self._rested > 0
+
+    def rests(self, glance: Activity, source: VoiceSource, due: int) -> bool:
+        """Take a glance in place of a look, if nothing that is due is in doubt."""
+        evidence, step = self.evidence, self._pace.step
+        start = glance.end - step
+        if step > PIECE_FRAMES or self._rested + step > self._tuning.longest_rest or start <= evidence.first:
+            return False
+        if not is_plain(evidence, self.voices, glance, source, range(self._live.decided, min(due, start))):
+            return False
+        self._rested += step
+        evidence.guess(start, glance.count[start - glance.first :])
+        self._last_activity = glance.end
+        if not glance.count[-2 * step :].any():
+            self._rested = 0
+        return True
 
     def hear(self, activity: Activity, source: VoiceSource, due: int) -> None:
         """Take a window of activity, and label the latest pieces."""
         evidence, voices = self.evidence, self.voices
-        rested_from, self._last_activity, self._is_concluded = self._last_activity, activity.end, False
+        self._last_activity, self._rested, self._is_concluded = activity.end, 0, False
         voices.naming.hear(activity, source)
-        if self.may_rest and activity.is_steady:
-            self._cutter.rest(max(rested_from, evidence.first), activity.end)
-            self.may_rest = False
-            return
         self._cutter.take(activity, source, due)
         voices.speech, voices.thinness = activity.calibration, activity.thinness
         if len(evidence.pieces) > evidence.settled:
-            around, strays = self._label_latest()
-            passage, is_new = self._passages.join_one(strays, source, activity.end) or (None, False)
-            if is_new or (passage is not None and strays.any()):
-                around, strays = self._label_latest()
-            if self._admit(around, strays) or (passage is not None and is_new and self._split_voice_of(passage)):
+            strays, renewed = self._join_passages(self._label_latest(), source)
+            if self._admit(strays) or self._split_among(renewed):
                 self._label_latest()
             recent = evidence.recent
             recent.told[:] = np.where((recent.told == NOBODY) & (recent.start < due), recent.voice, recent.told)
-            self.may_rest = self._cutter.is_sure()
 
     def decide(self, due: int, known: int) -> list[Decision]:
         """Announce the frames before `due`. The evidence reaches to `known`."""
-        self.may_rest &= self._last_activity >= known
         decisions = self._announce(due, known)
         if not self._is_concluded and self._live.decided > self._last_activity + LULL_FRAMES:
             decisions += self._conclude(self._live.decided, known)
-        elif known >= self._reviewed + REVIEW_FRAMES or self.evidence.room < 2 * MOST_PER_STEP:
-            decisions += self._review(min(self._live.decided, known - OPEN_FRAMES), known)
+        elif known >= self._reviewed + REVIEW_FRAMES or self.evidence.room < 2 * self._pace.most_pieces:
+            decisions += self._review(min(self._live.decided, known - self._pace.open_frames), known)
         return decisions
 
     def rename(self) -> list[Decision]:
@@ -94,35 +113,45 @@ class Tracker:
         """End every turn at `end` and make all that came before final. Any further frames count from `resume`."""
         decisions = self._announce(end, end) + self._live.end_all() + self._conclude(end, end)
         self._settle(resume)
-        self._live.decided, self.may_rest = resume, False
+        self._live.decided, self._rested = resume, 0
         return decisions
 
-    def _label_latest(self) -> tuple[Neighbourhood, Mask]:
+    def _label_latest(self) -> Mask:
         evidence = self.evidence
         first = max(evidence.settled, len(evidence.pieces) - LIVE_PIECES)
         around, totals = evidence.neighbourhood(first), self.voices.totals(evidence.pieces)
         self.voices.seconds = min(float(totals.weight.sum()), LONG_TALK)
-        return around, label(around, self.voices, totals, min(CONTEXT_PIECES, first - evidence.settled))
+        return label(around, self.voices, totals, min(CONTEXT_PIECES, first - evidence.settled))
+
+    def _join_passages(self, strays: Mask, source: VoiceSource) -> tuple[Mask, list[int]]:
+        """Returns the strays among the latest pieces, and the voices of the passages that were embedded again."""
+        renewed = []
+        while passage := self._passages.join_one(strays, source, self._last_activity):
+            strays = self._label_latest() if passage.is_new or strays.any() else strays[passage.saved :]
+            if passage.is_new:
+                renewed.append(int(self.evidence.pieces.voice[passage.row]))
+        return strays, renewed
 
     def _label_all(self, around: Neighbourhood) -> Mask:
         return label(around, self.voices, self.voices.totals(around.pieces))
 
-    def _admit(self, around: Neighbourhood, strays: Mask) -> bool:
-        """`around` is the latest of the pieces, or all."""
+    def _admit(self, strays: Mask) -> bool:
+        """`strays` is for the latest of the pieces, or for all."""
         voices = self.voices
         if not strays.any() or len(voices) == self._most:
             return False
+        around = self.evidence.neighbourhood(len(self.evidence.pieces) - len(strays))
         groups = regrouping.stray_groups(around, strays)
         if len(voices) and not len(groups := groups[groups @ around.pieces.clean >= self._tuning.smallest_newcomer]):
             return False
         groups = np.hstack([np.zeros((len(groups), len(self.evidence.pieces) - len(strays)), bool), groups])
         return regrouping.admit(self.evidence.neighbourhood(), groups, voices, self._tuning.admit_odds)
 
-    def _split_voice_of(self, piece: int) -> bool:
-        if len(self.voices) == self._most:
+    def _split_among(self, suspects: list[int]) -> bool:
+        if not suspects or len(self.voices) == self._most:
             return False
-        its_voice = self.voices.keys == self.evidence.pieces.voice[piece]
-        return self._split(self.evidence.neighbourhood(), self._tuning.split_odds, its_voice)
+        changed = (self.voices.keys[:, None] == suspects).any(1)
+        return self._split(self.evidence.neighbourhood(), self._tuning.split_odds, changed)
 
     def _announce(self, due: int, known: int) -> list[Decision]:
         decisions = self.rename() if self._last_activity >= known else []
@@ -144,7 +173,7 @@ class Tracker:
             around = evidence.neighbourhood()
             strays = self._label_all(around)
             strays[: evidence.settled] = False
-            if self._admit(around, strays) or self._split_voice_of(-1):
+            if self._admit(strays) or self._split_among(evidence.pieces.voice[-1:].tolist()):
                 self._label_all(around)
             decisions += (
                 self._merge(around, tuning.merge_odds, self.voices.calibration.live_scrap)

@@ -22,9 +22,20 @@ class Tuning:
     well_known: float = 10
     plain_likeness: float = 0.85
     """A passage is not embedded again if it has this likeness to a voice of so many seconds."""
+
+    # Resting
     sure: float = 0.95
-    sure_frames: int = 18
-    """With this confidence, so far into a turn, every other step may rest."""
+    """The confidence with which a piece can go on unexamined."""
+    plain_cosine: float = 0.25
+    plain_lead: float = 0.05
+    """The built-in model must also hear its voice with this cosine, and by this much more than any other."""
+    longest_rest: int = 36
+    lengthened: int = 48
+    """A piece goes on without a new vector until it has so many frames."""
+    thin: float = 0.7
+    """But not on a channel this thin."""
+    fresh_frames: int = 10
+    """The end of a run is left for a new piece: the speaker may have changed there."""
 
     # Labels
     jump: float = 0.05

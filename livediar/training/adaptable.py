@@ -16,7 +16,7 @@ from livediar.audio import RATE, Samples
 from livediar.audio.features import BANDS
 from livediar.errors import LivediarError
 from livediar.training.conversations import Conversations
-from livediar.training.export import check_export, from_onnx, open_session, read_model, to_onnx
+from livediar.training.export import checked_onnx, from_onnx, open_session, read_model
 from livediar.training.filterbank import features_of
 from livediar.training.network import DELAY_FRAMES, Network, through
 
@@ -96,9 +96,7 @@ class StreamingModel(Adaptable):
 
     def _checked_export(self, fbank: Tensor) -> onnx.ModelProto:
         network = deepcopy(self._network).cpu()
-        model = to_onnx(network)
-        check_export(model, network, fbank)
-        return model
+        return checked_onnx(network, fbank)
 
 
 class WindowedModel(Adaptable):

@@ -15,7 +15,7 @@ from livediar.errors import LivediarError
 from livediar.files import write_whole
 from livediar.training.conversations import Conversations
 from livediar.training.corpus import Speaker, read_sounds, read_speakers
-from livediar.training.export import check_export, from_onnx, read_model, to_onnx
+from livediar.training.export import checked_onnx, from_onnx, read_model
 from livediar.training.trainer import Trainer, best_device
 from livediar.training.validation import Report, Validation
 from livediar.training.whitening import whitened
@@ -116,8 +116,7 @@ def train_base(recipe: Recipe, out: Path, progress: Progress) -> Report:
             progress.update(task, completed=done())
         trainer.save(checkpoint, identity)
         network = whitened(trainer.network, samples)
-        report, model = validate(network), to_onnx(network)
-        check_export(model, network, trials[0].fbank[:4].flatten(0, 1))
+        report, model = validate(network), checked_onnx(network, trials[0].fbank[:4].flatten(0, 1))
         write_whole(out, model.SerializeToString())
         if losses:
             voice, activity = np.mean(losses, axis=0)

@@ -17,18 +17,22 @@ from torch import Tensor, nn
 from livediar.audio import Floats
 from livediar.audio.features import BANDS, ROWS_PER_FRAME
 from livediar.errors import LivediarError
-from livediar.models.graph import Builder
+from livediar.models.graph import Builder, quantise
 from livediar.training import network as design
 from livediar.training.network import DELAY_FRAMES, VOICE_SIZE, Layer, Network
 
 _END = np.iinfo(np.int64).max
+_LEAST_FOR_INT8 = 100_000
+"""Weights in a layer."""
 _TOLERANCE = 0.02
 """Of an output's largest value. Weights are stored as float16."""
+ROUNDED_TOLERANCE = 0.2
 
 
 class _Graph(Builder):
-    def __init__(self) -> None:
+    def __init__(self, is_rounded: bool) -> None:
         super().__init__()
+        self._is_rounded = is_rounded
         self.pasts: dict[str, int] = {}
         self.futures: list[str] = []
 
@@ -84,7 +88,13 @@ class _Graph(Builder):
         return y if shape.skip is None else self("Add", y, taps[shape.skip])
 
     def linear(self, x: str, name: str, weight: Tensor, bias: Tensor) -> str:
-        return self("Gemm", x, *self.affine(name, weight, bias), transB=1)
+        operands = self.affine(name, weight, bias)
+        if not self._is_rounded or weight.numel() < _LEAST_FOR_INT8:
+            return self("Gemm", x, *operands, transB=1)
+        # The file keeps the finer weights, for training to go on from. ONNX Runtime rounds them as it loads them.
+        _, scales = quantise(weight.half().float().numpy().T)
+        rounded = self("Cast", self("Round", self("Div", self("Transpose", operands[0]), scales)), to=TensorProto.INT8)
+        return self("DynamicQuantizeMatMul", x, rounded, scales, "", operands[1], domain="com.microsoft")
 
 
 def _folded(weight: Tensor, norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
@@ -95,8 +105,9 @@ def _folded(weight: Tensor, norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Tens
 
 
 @torch.no_grad()
-def to_onnx(network: Network) -> onnx.ModelProto:
-    graph = _Graph()
+def to_onnx(network: Network, is_rounded: bool = True) -> onnx.ModelProto:
+    """Rounded to 8 bits, the large layers fit a processor's cache."""
+    graph = _Graph(is_rounded)
     planes = graph.layers(graph.normalise("fbank"), "spectral", network.spectral)
     rows = graph("Reshape", graph("Transpose", planes, perm=[0, 2, 3, 1]), [-1, design.TEMPORAL[0].inputs])
     shared = graph.layers(rows, "temporal", network.temporal)
@@ -167,7 +178,7 @@ def run_streaming(session: onnxruntime.InferenceSession, fbank: Floats, frames_p
 
 
 @torch.no_grad()
-def check_export(model: onnx.ModelProto, network: Network, fbank: Tensor) -> None:
+def check_export(model: onnx.ModelProto, network: Network, fbank: Tensor, tolerance: float = _TOLERANCE) -> None:
     """Raise unless the graph, fed in pieces of several sizes, gives what the network gives for the whole."""
     onnx.checker.check_model(model)
     frames = network(fbank[None])
@@ -176,5 +187,12 @@ def check_export(model: onnx.ModelProto, network: Network, fbank: Tensor) -> Non
     for frames_per_call in (1, 12, len(fbank)):
         for found, wanted in zip(run_streaming(session, fbank.numpy(), frames_per_call), expected, strict=True):
             error = np.abs(found - wanted).max() / np.abs(wanted).max()
-            if not error < _TOLERANCE:
+            if not error < tolerance:
                 raise LivediarError(f"the exported model differs from the trained one by {error:.1%}")
+
+
+def checked_onnx(network: Network, fbank: Tensor) -> onnx.ModelProto:
+    """The graph's design is checked closely before rounding, and roughly after."""
+    check_export(to_onnx(network, is_rounded=False), network, fbank)
+    check_export(model := to_onnx(network), network, fbank, ROUNDED_TOLERANCE)
+    return model

@@ -15,6 +15,7 @@ from livediar.models.network import Network
 from livediar.models.rewrite import campplus, segmentation
 from livediar.models.rewrite.cache import PARTS, REFUSAL
 from livediar.models.segmentation import FastSegmentation, Segmentation
+from livediar.models.windowed import DYNAMIC_RANGE
 from livediar.sample import CONVERSATION
 
 LEAST_COSINE = 0.95
@@ -38,11 +39,13 @@ def build(role: str, original: Path, folder: Path) -> None:
 
 
 def _rewrite_speaker(original: Path, target: Path) -> None:
-    target.write_bytes(campplus.rewrite(original))
+    # As a stream has them: a piece or a passage, less the mean spectrum of more speech than a piece.
+    passages = (np.maximum(rows, rows.max() - DYNAMIC_RANGE)[100:300] for rows in map(log_mel, _speech()))
+    windows = [(rows - rows.mean(0))[None, : (48, 200)[index % 2]] for index, rows in enumerate(passages)]
+    target.write_bytes(campplus.rewrite(original, windows))
     networks = Network(original), Network(target)
-    for index, speech in enumerate(_speech()):
-        rows = log_mel(speech)[100:][: (48, 200)[index % 2]]
-        before, after = (unit(one.run("embedding", x=(rows - rows.mean(0))[None])[0][0]) for one in networks)
+    for window in windows:
+        before, after = (unit(one.run("embedding", x=window)[0][0]) for one in networks)
         if not before @ after >= LEAST_COSINE:
             raise ValueError(f"the rewritten graph's cosine to the original is {before @ after:.3f}")
 

@@ -1,21 +1,24 @@
 """CAM++ for one short window: time-major, int8, and with one context vector in place of one per frame."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from livediar.audio import Floats
 from livediar.models.graph import Array, Builder, Original
+from livediar.models.rewrite.campplus_head import Layers, head
 
 BLOCKS = ((12, 1), (24, 2), (16, 2))
 """Layers and dilation of each densely connected block."""
 NORM_EPSILON = 1e-5
 
-Layers = Iterator[list[Array]]
 
+def rewrite(path: Path, windows: Sequence[Floats]) -> bytes:
+    """`x` [1, frames, 80] to `embedding` [1, 192]. Matches the original up to 200 frames, its pooling width.
 
-def rewrite(path: Path) -> bytes:
-    """`x` [1, frames, 80] to `embedding` [1, 192]. Matches the original up to 200 frames, its pooling width."""
+    `windows` are examples of `x`, which set the ranges of 8-bit values.
+    """
     original, build = Original(path), Builder()
     convolutions = original.weights("Conv")
     norms = iter(original.weights("BatchNormalization"))
@@ -23,11 +26,8 @@ def rewrite(path: Path) -> bytes:
     def shaped(*shapes: tuple[int, ...]) -> Layers:
         return (layer for layer in convolutions if layer[0].shape in shapes)
 
-    head = _head(build, (layer for layer in convolutions if layer[0].shape[2:] == (3, 3)), shaped((32, 32, 1, 1)))
-    rows = build(
-        "Relu", build("Conv", build.reshape(head, 1, 320, -1), *next(shaped((128, 320, 5))), strides=[2], pads=[2, 2])
-    )
-    rows = build("Transpose", build.reshape(rows, 128, -1))
+    rows = build("Conv", head(build, convolutions, windows), *next(shaped((128, 320, 5))), strides=[2], pads=[2, 2])
+    rows = build("Transpose", build.reshape(build("Relu", rows), 128, -1))
     bottlenecks = shaped(*((128, width, 1) for width in range(128, 1024, 32)))
     taps, squeezes, excites = shaped((32, 128, 3)), shaped((64, 128, 1)), shaped((32, 64, 1))
     transits = shaped((256, 512, 1), (512, 1024, 1))
@@ -44,19 +44,6 @@ def rewrite(path: Path) -> bytes:
     return build.serialise(["x"], {"embedding": build("Gemm", _statistics(build, build("Relu", rows)), dense, shift)})
 
 
-def _head(build: Builder, convolutions: Layers, shortcuts: Layers) -> str:
-    """The residual 2-D front end, which halves the 80 bands three times."""
-
-    def convolve(value: str, stride: int) -> str:
-        return build("Conv", value, *next(convolutions), strides=[stride, 1], pads=[1, 1, 1, 1])
-
-    value = build("Relu", convolve(build.reshape(build("Transpose", "x", perm=[0, 2, 1]), 1, 1, 80, -1), 1))
-    for stride in (2, 1, 2, 1):
-        skip = value if stride == 1 else build("Conv", value, *next(shortcuts), strides=[2, 1])
-        value = build("Relu", build("Add", convolve(build("Relu", convolve(value, stride)), 1), skip))
-    return build("Relu", convolve(value, 2))
-
-
 def _affine(norm: list[Array]) -> tuple[Array, Array]:
     gain, bias, mean, variance = norm
     scale = gain / np.sqrt(variance + NORM_EPSILON)
@@ -64,10 +51,8 @@ def _affine(norm: list[Array]) -> tuple[Array, Array]:
 
 
 def _normalised_linear(build: Builder, rows: str, norm: list[Array], layer: list[Array]) -> str:
-    scale, shift = _affine(norm)
-    return build.int8_linear(
-        build("Relu", build("Add", build("Mul", rows, scale), shift)), layer[0][:, :, 0].T, *layer[1:]
-    )
+    normalised = build("BatchNormalization", rows, *norm, epsilon=NORM_EPSILON)
+    return build.int8_linear(build("Relu", normalised), layer[0][:, :, 0].T, *layer[1:])
 
 
 def _neighbours(build: Builder, rows: str, dilation: int) -> str:

@@ -56,7 +56,7 @@ class Recordings:
             speakers=self._settings.speakers,
             people=self._roster,
             models=self._models,
-            latency=self._settings.latency,
+            latency=self._settings.file_latency,
             track=self._track,
             channels=self._channels,
             only_known=self._only_known,

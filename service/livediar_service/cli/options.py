@@ -9,7 +9,8 @@ from livediar.models.catalogue import ModelChoice
 
 Config = Annotated[Path | None, Option(metavar="FILE", help="The settings file, in place of the usual one.")]
 Latency = Annotated[
-    float | None, Option(metavar="SECONDS", help="How long it may listen before deciding, from 0.5 to 5.  [default: 1]")
+    float | None,
+    Option(metavar="SECONDS", help="How long a decision may wait, 0.5 to 5.  [default: 1, for files 5]"),
 ]
 Speakers = Annotated[int | None, Option(metavar="N", help="How many people there are, if you know.")]
 OnlyKnown = Annotated[bool | None, Option(help="Report only enrolled people, and no television or guest.")]

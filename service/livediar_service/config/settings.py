@@ -7,6 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from livediar.errors import InvalidValueError
+from livediar.latency import FILE_LATENCY, LONGEST_LATENCY, SHORTEST_LATENCY
 from livediar.models.settings import ModelSettings
 from livediar.settings import PREFIX, Given, UserPath, fields_by_key
 from livediar_service.config.home_settings import MqttSettings, WyomingSettings
@@ -24,7 +25,7 @@ class Settings(ModelSettings):
     """Everything that can be set. docs/settings.md explains each."""
 
     source: Annotated[tuple[str, ...], split_at(";")] = ("mic",)
-    latency: Number = Field(default=1.0, ge=0.5, le=5)
+    latency: Number = Field(default=1.0, ge=SHORTEST_LATENCY, le=LONGEST_LATENCY)
     speakers: Count | None = Field(default=None, ge=1)
     only_known: bool = False
     presence_seconds: Number = Field(default=600, gt=0)
@@ -61,6 +62,10 @@ class Settings(ModelSettings):
             if table.record and not self.of_stream(name).meetings.enabled:
                 raise ValueError(f"streams.{name}.record keeps audio with a meeting, so it needs log = true")
         return self
+
+    @property
+    def file_latency(self) -> float:
+        return self.latency if "latency" in self.model_fields_set else FILE_LATENCY
 
     def of_stream(self, name: str) -> StreamSettings:
         table, meetings = self.streams.get(table_name(name), StreamTable()), self.meetings

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field, ValidationError
 
 from livediar.errors import InvalidValueError
+from livediar.latency import LONGEST_LATENCY, SHORTEST_LATENCY
 from livediar.settings import TABLE, Given
 from livediar_service.config.meeting_settings import MeetingSettings
 from livediar_service.config.setting_types import Count, Number
@@ -17,7 +18,7 @@ class StreamTable(BaseModel):
     model_config = TABLE
 
     only_known: bool | None = None
-    latency: Number | None = Field(default=None, ge=0.5, le=5)
+    latency: Number | None = Field(default=None, ge=SHORTEST_LATENCY, le=LONGEST_LATENCY)
     channel: Count | None = Field(default=None, ge=1)
     log: bool | None = None
     record: bool | None = None

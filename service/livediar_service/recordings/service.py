@@ -27,7 +27,7 @@ def diarised(daemon: Daemon, file: BinaryIO, tell: Callable[[Progress], object])
         file,
         people=daemon.roster,
         models=daemon.models,
-        latency=daemon.settings.latency,
+        latency=daemon.settings.file_latency,
         title="Recording",
         on_progress=lambda heard: tell(Progress(heard=heard, seconds=seconds)),
     )

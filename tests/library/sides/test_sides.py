@@ -12,6 +12,7 @@ import livediar
 from channels import through_a_room
 from diarising import checked, timeline_of
 from livediar.audio import RATE
+from livediar.latency import FILE_LATENCY
 from livediar.sides.crosstalk import CrosstalkGate
 from livediar.sides.diarizer import SidesDiarizer
 from livediar.sides.parties import find_parties
@@ -69,7 +70,7 @@ def test_parties_are_heard_apart_and_crosstalk_is_not_counted(call, pretrained, 
     result = livediar.diarize(APART[kind](*call[:2]), rate=RATE, models=pretrained, on_event=events.append)
     found = score(call[2], result.turns)
     assert (len(result.speakers), found.false_alarm < 5, found.der < 12) == (3, True, True)
-    changes = [event.to for event in checked(events) if event.type == "speaker_change"]
+    changes = [event.to for event in checked(events, FILE_LATENCY) if event.type == "speaker_change"]
     assert changes[:2] == ["S1", "S2"]
     assert all(speaker.vector is not None for speaker in result.speakers)
 

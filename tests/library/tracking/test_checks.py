@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from livediar.models.calibration import SEGMENTATION
-from livediar.models.interface import WHOLE_REACH, WINDOW_FRAMES, Activity
+from livediar.models.interface import WINDOW_FRAMES, Activity, whole_reach
 from livediar.models.recognition import BUILT_IN
 from livediar.roster import Person, Roster
 from livediar.tracking.checks import Checks
@@ -28,7 +28,7 @@ def pieces_of(*turns):
 def test_only_overlaps_are_embedded_whatever_the_step(step):
     class Source:
         def whole(self, start, end):
-            assert now - WHOLE_REACH <= start < end <= now
+            assert now - whole_reach() <= start < end <= now
             asked.append(end)
             return ADA
 

@@ -1,6 +1,5 @@
 """The tracker on made-up voices, which can be as many and as alike as a test needs."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -38,15 +37,18 @@ class Script:
             Turn(str(v), end - seconds, end) for (v, seconds), end in zip(turns, ends, strict=True) if v is not None
         ]
 
-    def hear(self, samples, economy, may_rest):
+    def hear(self, samples, is_awaited):
         self.audio.extend(samples)
         end = self.audio.end // FRAME
         first = max(0, end - WINDOW_FRAMES)
-        speech = self.who[first:end] >= 0
-        if speech.any():
-            thinness = float(end / 25 >= self.telephone_from)
-            return replace(untracked(first, np.outer(speech, [1, 0]).astype(np.float32), end), thinness=thinness)
+        speech = np.pad(self.who[first:end] >= 0, (0, max(0, end - len(self.who))))
+        if speech.any() or is_awaited:
+            count = np.outer(speech, [1, 0]).astype(np.float32)
+            return untracked(first, count, np.ones(len(count), bool), float(end / 25 >= self.telephone_from))
         return None
+
+    def look(self, glance):
+        return glance
 
     def vector(self, start, end):
         who = self.who[start:end]
@@ -54,14 +56,14 @@ class Script:
         noise = 1.6 * min(1, PIECE_FRAMES / (end - start)) ** 0.5
         return unit(voice + noise * unit(self.random.normal(size=DIMENSIONS))).astype(np.float32)
 
-    whole = vector
+    whole = glimpse = vector
 
     def worth(self, start, end):
         return (end - start) / 25
 
     def events(self, first_is=None):
         speaker = SimpleNamespace(dimensions=DIMENSIONS, calibration=CAMPPLUS)
-        diarizer = self.diarizer = Diarizer(SimpleNamespace(listen=lambda: self, speaker=speaker))
+        diarizer = self.diarizer = Diarizer(SimpleNamespace(listen=lambda step: self, speaker=speaker))
         events = []
         for second in range(len(self.who) // 25):
             events += diarizer.push(np.zeros(25 * FRAME, np.float32))

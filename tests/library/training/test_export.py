@@ -6,7 +6,16 @@ pytest.importorskip("torch", reason="the train extra is not installed")
 
 from livediar.errors import LivediarError
 from livediar.models.catalogue import BUILT_IN_FILE
-from livediar.training.export import check_export, from_onnx, open_session, run_streaming, to_onnx
+from livediar.models.interface import unit
+from livediar.training.export import (
+    ROUNDED_TOLERANCE,
+    check_export,
+    checked_onnx,
+    from_onnx,
+    open_session,
+    run_streaming,
+    to_onnx,
+)
 from livediar.training.filterbank import features_of
 from livediar.training.network import Network
 
@@ -27,7 +36,7 @@ def network(torch, fbank):
 
 
 def test_streamed_rows_add_up_to_the_vector_that_was_trained(torch, network, fbank):
-    rows, _ = run_streaming(open_session(to_onnx(network)), fbank.numpy(), 5)
+    rows, _ = run_streaming(open_session(to_onnx(network, is_rounded=False)), fbank.numpy(), 5)
     span = torch.arange(len(rows)) % 3 == 0
     trained = network.embed(network.pool(network(fbank[None]), span)[:, 0])[0].detach().numpy()
     total = rows[span].sum(0)
@@ -35,7 +44,7 @@ def test_streamed_rows_add_up_to_the_vector_that_was_trained(torch, network, fba
 
 
 def test_the_check_notices_a_difference(network, fbank):
-    model = to_onnx(network)
+    model = to_onnx(network, is_rounded=False)
     check_export(model, network, fbank)
     network.classes.bias.data[0] += 1
     with pytest.raises(LivediarError, match="differs"):
@@ -45,5 +54,14 @@ def test_the_check_notices_a_difference(network, fbank):
 def test_the_shipped_model_is_this_network(fbank):
     shipped = onnx.load(BUILT_IN_FILE)
     network = from_onnx(shipped)
-    check_export(shipped, network, fbank)
-    assert to_onnx(network).graph.node == shipped.graph.node
+    check_export(shipped, network, fbank, ROUNDED_TOLERANCE)
+    assert checked_onnx(network, fbank).graph.node == shipped.graph.node
+
+
+def test_rounding_to_8_bits_leaves_a_voice_and_the_speech_as_they_were(fbank):
+    network = from_onnx(onnx.load(BUILT_IN_FILE))
+    (exact, exact_activity), (rounded, activity) = (
+        run_streaming(open_session(to_onnx(network, is_rounded)), fbank.numpy(), 12) for is_rounded in (False, True)
+    )
+    assert unit(exact[-25:].sum(0)) @ unit(rounded[-25:].sum(0)) > 0.99
+    assert np.abs(np.exp(exact_activity) - np.exp(activity)).mean() < 0.01
