@@ -1,4 +1,4 @@
-"""Accuracy, CPU, memory and start-up on any folders of audio with RTTMs, with diart beside livediar if asked.
+"""Accuracy, CPU, memory and start-up on any folders of audio with RTTMs, with peers beside livediar if asked.
 
 Each engine runs on one thread, in a process of its own, one after the other.
 """
@@ -23,9 +23,10 @@ from livediar.models.loading import load_models
 from livediar.transcripts.scoring import Score
 
 EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 NO_TELEMETRY = {"PYANNOTE_METRICS_ENABLED": "0", "ORT_DISABLE_TELEMETRY": "1"}
 QUIET_SECONDS = 120
+PEERS = ("diart", "senko")
 
 
 def quiet_room(folder: Path) -> Path:
@@ -37,7 +38,7 @@ def quiet_room(folder: Path) -> Path:
 
 
 def measure(engine: str, recordings: list[Recording], latency: float, options: argparse.Namespace) -> dict[str, float]:
-    python, program = (options.diart, "diart") if engine == "diart" else (sys.executable, "livediar")
+    python, program = (vars(options)[engine], engine) if engine in PEERS else (sys.executable, "livediar")
     with TemporaryDirectory() as scratch:
         out = Path(scratch)
         quiet = quiet_room(out)
@@ -52,8 +53,10 @@ def measure(engine: str, recordings: list[Recording], latency: float, options: a
             sys.exit(f"{engine} failed")
         figures = accuracy(engine, recordings, out)
         cost, talk = json.loads(report), [recording for recording in recordings if recording.reference] or recordings
+    seconds = sum(recording.seconds for recording in talk)
     return figures | {
-        "cpu_ms_per_s": 1000 * sum(cost["cpu"][str(r.audio)] for r in talk) / sum(r.seconds for r in talk),
+        "cpu_ms_per_s": 1000 * sum(cost["cpu"][str(recording.audio)] for recording in talk) / seconds,
+        "start_cpu_s": cost["cpu"]["start"],
         "quiet_cpu_ms_per_s": 1000 * cost["cpu"][str(quiet)] / QUIET_SECONDS,
         "peak_mib": cost["peak_mib"],
         "ready_s": ready,
@@ -61,7 +64,7 @@ def measure(engine: str, recordings: list[Recording], latency: float, options: a
 
 
 def accuracy(engine: str, recordings: list[Recording], out: Path) -> dict[str, float]:
-    if engine == "diart":
+    if engine in PEERS:
         return sum((r.score(turns_in(out / f"{r.audio.stem}.rttm")) for r in recordings), Score()).figures()
     live = final = Score()
     for recording in recordings:
@@ -85,18 +88,19 @@ def report(run: dict[str, object], figures: dict[str, float], log: Path | None) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--models", nargs="*", choices=["pretrained", "builtin", "auto"], default=["pretrained"])
+    parser.add_argument("--models", nargs="*", choices=["pretrained", "builtin", "mixed"], default=["pretrained"])
     parser.add_argument("--model-dir", type=Path, default=MODEL_FOLDER)
     parser.add_argument("--latency", type=float, nargs="+", default=[1.0])
-    parser.add_argument("--diart", type=Path, metavar="PYTHON", help="the interpreter of an environment with diart")
+    for peer in PEERS:
+        parser.add_argument(f"--{peer}", type=Path, metavar="PYTHON", help=f"that of an environment with {peer}")
     parser.add_argument("--log", type=Path, help="append each row as a line of JSON, for plot_latency.py")
     options = parser.parse_args()
-    for choice in options.models:
+    if set(options.models) - {"builtin"}:
         # Downloading and rewriting the models happen once, and are no part of a start.
-        load_models(choice, options.model_dir, show_progress=True)
+        load_models("pretrained", options.model_dir, show_progress=True)
     for folder in options.folders:
         for latency in options.latency:
-            for engine in [*options.models, *(["diart"] if options.diart else [])]:
+            for engine in [*options.models, *(peer for peer in PEERS if vars(options)[peer])]:
                 figures = measure(engine, recordings_in(folder), latency, options)
                 report({"set": folder.name, "engine": engine, "latency": latency}, figures, options.log)
 

@@ -21,7 +21,7 @@ def arguments() -> argparse.Namespace:
 def compete(files: list[Path], diarise: Callable[[Path], None]) -> None:
     """Call this once the models are loaded."""
     print("ready", flush=True)
-    cpu = {}
+    cpu = {"start": time.process_time()}
     for path in files:
         started = time.process_time()
         diarise(path)

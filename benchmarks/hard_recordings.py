@@ -20,7 +20,8 @@ from livediar.training import acoustics
 from livediar.training.acoustics import gain, log_uniform
 from livediar.training.corpus import read_sounds, read_speaker, speaker_files, unit_power
 
-CHANNELS = ("clean", "room", "kitchen", "telephone", "speakerphone", "compressed")
+CHANNELS = ("clean", "room", "kitchen", "telephone", "speakerphone", "compressed", "din")
+NOISE_BELOW_DB = {"kitchen": (10, 18), "din": (5, 5)}
 CASTS = {
     "solo": (1,),
     "pair": (1, 1),
@@ -29,8 +30,9 @@ CASTS = {
     "table": (4, 2, 1, 1),
     "round": (1,) * 6,
     "days": (1,),
+    "faint": (1, 1),
 }
-"""How much each role speaks."""
+"""How much each role speaks. Of `faint`, the second is 6 dB lower."""
 SHORTEST_VOICE = 18
 """Seconds that a speaker's folder must hold."""
 
@@ -131,6 +133,7 @@ def conversation(channel: str, cast: str, material: Material, rng: Generator) ->
             correction = usual - acoustics.long_term_colour(sound)
             sound = unit_power(acoustics.coloured(sound, (correction - np.median(correction)).clip(-10, 10)))
         places, level, used = [0, 1] if one_place else rng.permutation(len(room)), gain(rng.uniform(-5, 2)), 0
+        level = gain(-6 * role) if cast == "faint" else level
         for _, start, end in (turn for turn in turns if turn[0] == role):
             said, used = delivered(sound[used : used + end - start], liveliness, rng), used + end - start
             if in_room:
@@ -139,7 +142,7 @@ def conversation(channel: str, cast: str, material: Material, rng: Generator) ->
     if channel == "speakerphone" and rng.random() < 0.7:
         mix = from_afar(mix, rng)
     noise = unit_power(acoustics.excerpt(material.noises[rng.integers(len(material.noises))], len(mix), rng))
-    mix += noise * gain(-rng.uniform(*((10, 18) if channel == "kitchen" else (18, 35))))
+    mix += noise * gain(-rng.uniform(*NOISE_BELOW_DB.get(channel, (18, 35))))
     return mix * min(gain(rng.uniform(-36, -22)), 0.9 / np.abs(mix).max()), turns, names
 
 
@@ -174,14 +177,15 @@ def main() -> None:
     parser.add_argument("--split", choices=["train", "dev"], required=True)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--count", type=int, default=84)
-    parser.add_argument("--channels", nargs="+", choices=CHANNELS, default=CHANNELS)
+    parser.add_argument("--channels", nargs="+", choices=CHANNELS, default=CHANNELS[:-1])
+    parser.add_argument("--casts", nargs="+", choices=CASTS, default=list(CASTS)[:-1])
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     material = material_in(options.data, options.split, options.seed)
     options.out.mkdir(parents=True, exist_ok=True)
     for number in range(options.count):
         rng = np.random.default_rng([options.seed, number])
-        channel, cast = options.channels[number % len(options.channels)], list(CASTS)[number % len(CASTS)]
+        channel, cast = options.channels[number % len(options.channels)], options.casts[number % len(options.casts)]
         samples, turns, names = conversation(channel, cast, material, rng)
         name = f"{channel}_{cast}_{number}"
         save(options.out / f"{name}.flac", samples, ENCODINGS.get(channel, lambda _: "-f wav")(rng))

@@ -10,11 +10,13 @@ from hypothesis import strategies as st
 
 from corpus import turns_in
 from diarising import checked, diarise, speakers_of, timeline_of
-from livediar.audio import RATE
+from livediar.audio import FRAME, RATE
 from livediar.audio.decode import read_audio
 from livediar.diarizer import Diarizer
 from livediar.errors import LivediarError
+from livediar.models.interface import WINDOW_FRAMES
 from livediar.models.network import Network
+from livediar.tracking.pace import Pace
 from livediar.transcripts.scoring import score
 from livediar.turns import Turn, joined
 
@@ -124,6 +126,52 @@ def test_a_voice_vector_is_nearest_to_the_same_voice_in_another_stream(models, c
     assert np.allclose(np.linalg.norm(list(vectors.values()), axis=1), 1)
     (first,) = vectors_and_turns(speech_of(reference[0].speaker))[0].values()
     assert max(vectors, key=lambda speaker: vectors[speaker] @ first) == turns[0].speaker
+
+
+def runs_of(output, models, samples, latency):
+    with mock.patch.object(Network, "run", autospec=True, side_effect=Network.run) as run:
+        events = diarise(models, samples, latency=latency)
+    return sum(call.args[1] == output for call in run.call_args_list), timeline_of(events).turns()
+
+
+def test_a_monologue_is_looked_at_in_few_of_its_steps(pretrained, speech_of, reference):
+    speech = speech_of(reference[0].speaker)
+    looks, turns = runs_of("logits", pretrained, speech, 1.0)
+    assert looks < 0.5 * len(speech) / Diarizer(pretrained).wanted
+    assert {turn.speaker for turn in turns} == {"S1"}
+    assert sum(turn.duration for turn in turns) > 0.85 * len(speech) / RATE
+
+
+def test_a_long_latency_finds_the_same_turns_with_fewer_looks(pretrained, conversation):
+    (live_looks, live), (looks, turns) = (runs_of("logits", pretrained, conversation, wait) for wait in (1.0, 5.0))
+    assert looks < 0.6 * live_looks
+    assert score(live, turns).der < 5
+
+
+@pytest.mark.parametrize("shift", range(0, 12, 2))
+def test_a_word_that_is_followed_by_dead_silence_is_not_rested_over(models, conversation, reference, shift):
+    word = conversation[int(reference[0].start * RATE) + RATE :][: RATE // 2]
+    samples = np.concatenate([conversation[: 4 * RATE], np.zeros(6 * RATE + shift * FRAME, np.float32), word])
+    live = timeline_of(diarise(models, np.pad(samples, (0, 3 * RATE))), live=True).turns()
+    assert live[-1].start == pytest.approx(10 + shift * FRAME / RATE, abs=0.2)
+
+
+@given(latency=st.floats(0.5, 5))
+def test_a_step_and_its_lag_fit_the_latency_and_no_frame_is_announced_unsettled(latency):
+    pace = Pace.of(latency)
+    assert latency - 0.04 < (pace.step + pace.lag) * FRAME / RATE + 1e-9 <= latency + 1e-8
+    assert pace.step <= pace.lag
+    assert 2 * pace.step <= WINDOW_FRAMES
+
+
+def test_no_speech_is_kept_if_none_is_wanted(builtin, opening):
+    kept = []
+    for keeps_speech in (True, False):
+        diarizer = Diarizer(builtin, 5, keeps_speech=keeps_speech)
+        diarizer.push(opening)
+        kept.append(len(diarizer.recent_speech("S1")) / RATE)
+    assert kept[0] > 2
+    assert kept[1] == 0
 
 
 def test_no_network_runs_in_a_quiet_room(models):

@@ -6,11 +6,16 @@ import soundfile
 
 pytest.importorskip("torch", reason="the train extra is not installed")
 
+from livediar.audio import RATE
 from livediar.errors import LivediarError
+from livediar.models.catalogue import BUILT_IN_FILE
 from livediar.models.loading import load_models
 from livediar.training import base
 from livediar.training.conversations import Conversations
+from livediar.training.export import from_onnx, read_model
+from livediar.training.filterbank import features_of
 from livediar.training.trainer import Trainer
+from livediar.training.unfolding import unfold
 from livediar.training.validation import equal_error_rate
 from livediar.training.whitening import whitening_matrix
 
@@ -43,6 +48,28 @@ def test_the_network_learns_voices_and_activity(speakers):
     for part in ("voice", "activity"):
         values = [float(getattr(loss, part)) for loss in losses]
         assert np.mean(values[-15:]) < 0.7 * np.mean(values[:5]), part
+
+
+def test_a_run_that_starts_from_a_model_begins_with_what_that_model_knows(speakers):
+    conversations = Conversations(speakers, [1] * 5, {}, {}, seconds=4, examples=8, seed=0, speeds=[1])
+    fresh, started = (Trainer(conversations.classes, seed=0) for _ in range(2))
+    started.start_from(from_onnx(read_model(BUILT_IN_FILE)), map(conversations.batch, range(3)))
+    first, second = (trainer.learn(conversations.batch(9), 0) for trainer in (fresh, started))
+    assert second.voice < first.voice / 2
+
+
+def test_unfolding_leaves_what_a_network_gives_in_training_as_it_was(torch, conversation):
+    network, fbank = from_onnx(read_model(BUILT_IN_FILE)), features_of(conversation[: 8 * RATE] * 20)[None]
+    before = network(fbank)
+    unfold(network, fbank)
+    assert network.training
+    torch.testing.assert_close(network(fbank).features, before.features, atol=0.02, rtol=0.02)
+
+
+def test_only_a_model_of_this_design_can_be_started_from(train, voices, tmp_path):
+    (start := tmp_path / "start.onnx").write_text("no model")
+    with pytest.raises(LivediarError, match="not an ONNX model"):
+        train("base", voices, "--start", start, "--out", tmp_path / "new.onnx", *SMALL)
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(train, voices, tmp_path, monkeypatch):
