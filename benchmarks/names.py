@@ -74,12 +74,11 @@ def tally(recording: Recording, events: list[Event], names: set[str]) -> tuple[C
     return counts, waits
 
 
-def report_ignored(recordings: list[Recording], models: Models) -> None:
+def report_ignored(recordings: list[Recording], models: Models, latency: float) -> None:
     for recording in recordings:
         events: list[Event] = []
-        result = diarize(
-            recording.audio, people=enrolled(recording, models, [], True), models=models, on_event=events.append
-        )
+        people = enrolled(recording, models, [], True)
+        result = diarize(recording.audio, people=people, models=models, latency=latency, on_event=events.append)
         starts, left = (
             sum(event.type == "speaker_start" for event in events),
             sum(t.end - t.start for t in result.turns),
@@ -93,16 +92,20 @@ def main() -> None:
     parser.add_argument("--models", choices=["pretrained", "builtin", "auto"], default="pretrained")
     parser.add_argument("--model-dir", type=Path, default=MODEL_FOLDER)
     parser.add_argument("--ignored", action="store_true", help="ignore each whole cast, and count what gets through")
+    parser.add_argument("--latency", type=float, default=1.0)
     options = parser.parse_args()
     models = load_models(options.models, options.model_dir)
     counts, waits, timings, live, final = Counter[str](), list[float](), list[float](), Score(), Score()
     recordings = [r for folder in options.folders for r in recordings_in(folder) if r.reference]
     if options.ignored:
-        report_ignored(recordings, models)
+        report_ignored(recordings, models, options.latency)
         return
+    spent = 0.0
     for recording in recordings:
-        diarizer, roster = Diarizer(models), enrolled(recording, models, timings)
-        events = diarizer.set_roster(roster) + diarizer.push(read_audio(recording.audio)) + diarizer.flush()
+        diarizer, roster = Diarizer(models, options.latency), enrolled(recording, models, timings)
+        samples, started = read_audio(recording.audio), time.process_time()
+        events = diarizer.set_roster(roster) + diarizer.push(samples) + diarizer.flush()
+        spent += time.process_time() - started
         outcome = tally(recording, events, {person.name for person in roster.people})
         scores = recording.live_and_final(events)
         counts, waits, live, final = counts + outcome[0], waits + outcome[1], live + scores[0], final + scores[1]
@@ -112,6 +115,7 @@ def main() -> None:
     print(f"median speech before the name {statistics.median(waits):.1f} s, over {len(waits)} people")
     for kind, score in (("live", live), ("final", final)):
         print(f"{kind} DER {score.der:.1f}, confusion {score.confusion:.1f}")
+    print(f"{1000 * spent / sum(recording.seconds for recording in recordings):.1f} CPU ms for each second")
     print(f"enrolling took {statistics.median(timings):.2f} s, at most {max(timings):.2f} s")
 
 

@@ -58,8 +58,11 @@ class Roster:
         return evidence
 
     def fit(self, vectors: Floats, seconds: Floats) -> Floats:
-        """[stretches, people]: the evidence that endless such speech would give, so that any lengths compare."""
-        return self.evidence(vectors, seconds) / self.calibration.reach(seconds)[:, None] ** 2
+        """[stretches, people]: the evidence that endless such speech would give, so that any lengths compare.
+
+        It is by the clips alone. What was learnt holds the room too, in which a lookalike would seem nearer.
+        """
+        return self.evidence(vectors, seconds, learnt=False) / self.calibration.reach(seconds)[:, None] ** 2
 
     def probabilities(self, vectors: Floats, seconds: Floats, *, learnt: bool = True) -> Floats:
         """[stretches, people]. What is missing to 1 is the probability of a stranger."""

@@ -26,6 +26,8 @@ class Recognition:
     """Log-likelihood for each unit of cosine beyond that."""
     caution: float
     """Taken off the log-likelihood, where strangers who sound alike are more common than that line has it."""
+    full_fit: float
+    """Evidence beyond this is a good day, and no reason to doubt another voice of that person's."""
     goes_on: float
     """Above this cosine, times the reach of both, a stretch is by the voice just before it."""
     one_clip: float
@@ -52,9 +54,10 @@ CAMPPLUS = Recognition(
     built_in_share=0.2,
     half_seconds=2.9,
     even=0.49,
-    same_room=0.11,
+    same_room=0.08,
     slope=52,
     caution=0.0,
+    full_fit=10,
     goes_on=1.1,
     one_clip=0.6,
     one_person=0.53,
@@ -67,6 +70,7 @@ BUILT_IN = Recognition(
     same_room=0.32,
     slope=29,
     caution=0.6,
+    full_fit=15,
     goes_on=1.1,
     one_clip=0.6,
     one_person=0.5,

@@ -61,7 +61,7 @@ class Checks:
         keys, calibration = np.unique(pieces.voice), roster.calibration
         totals, shares, odds = pieces.totals(keys[:, None] == pieces.voice), _shares(ends, start, end), {}
         seconds, is_member = np.maximum(totals.weight, 1), np.isin(keys, list(people))
-        evidence = roster.evidence(vectors, _SECONDS)
+        evidence = roster.evidence(vectors, _SECONDS, learnt=False)
         usual = roster.fit(totals.vector, seconds) * calibration.reach(_SECONDS) ** 2
         # The stream's own voices are better likenesses than a clip is, of a member and of their guest alike.
         likeness = vectors @ unit(totals.vector).T / calibration.reach(seconds)

@@ -18,8 +18,12 @@ from livediar.tracking.two_names import odds_by_voiceprints
 
 NAME_ODDS = 2.2
 """The log-odds that earn a name."""
-LEARNT_ODDS, HALF_LONG_SECONDS = 3.0, 6.0
-"""A voiceprint that has learnt asks more of a long voice, in whose vector the room that they share has added up."""
+HALF_LONG_SECONDS = 6.0
+"""A lookalike stays one however long they talk, so more is asked of a long voice for the next two reasons."""
+LEARNT_ODDS = 3.5
+"""The voiceprint has learnt the room, which adds up in the vector of whoever speaks there."""
+MANY_PEOPLE, MANY_ODDS = (3, 6), (0.0, 1.8)
+"""So many are enrolled that a stranger may well be like one of them."""
 ONLY_KNOWN_SECONDS, ONLY_KNOWN_ODDS = (1.5, 3.0), (6.0, 3.5)
 """The least of them where only known people are wanted, since a television tries hundreds of brief voices."""
 KEPT = 1.5
@@ -119,8 +123,9 @@ class Naming:
 
     def _recognised(self, voices: list[int], probabilities: Floats, seconds: Floats) -> dict[int, Person]:
         recognised = {}
-        known = self.roster.known[probabilities.argmax(1)]
-        needed = NAME_ODDS + LEARNT_ODDS * known * seconds / (seconds + HALF_LONG_SECONDS)
+        learnt = LEARNT_ODDS * self.roster.known[probabilities.argmax(1)]
+        many = np.interp(len(self.roster.people), MANY_PEOPLE, MANY_ODDS)
+        needed = NAME_ODDS + (learnt + many) * seconds / (seconds + HALF_LONG_SECONDS)
         if self.only_known:
             needed = np.maximum(needed, np.interp(seconds, ONLY_KNOWN_SECONDS, ONLY_KNOWN_ODDS))
         for voice, row, odds in zip(voices, probabilities, needed.tolist(), strict=True):
@@ -131,7 +136,7 @@ class Naming:
 
     def _outdone(self, vectors: Floats, seconds: Floats) -> Mask:
         """[voices, people]: where another voice is far more like the person, so that this one is a lookalike."""
-        evidence = self.roster.fit(vectors, seconds)
+        evidence = np.minimum(self.roster.fit(vectors, seconds), self.roster.calibration.full_fit)
         is_long = seconds[:, None] > COMPARED_SECONDS
         outdone: Mask = is_long & (evidence < evidence.max(0, where=is_long, initial=0) - BEHIND)
         return outdone & [not person.ignored for person in self.roster.people]

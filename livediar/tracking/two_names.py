@@ -39,8 +39,8 @@ def _by_identity(roster: Roster, vectors: Floats, seconds: Floats) -> Floats:
 
 def _by_fit(roster: Roster, vectors: Floats, seconds: Floats) -> Floats:
     """A lookalike may pass for the person, but fits far worse than the person does."""
-    first, second = np.split(roster.fit(vectors, seconds), 2)
-    is_recognised = np.maximum(*np.split(roster.evidence(vectors, seconds), 2)) > RECOGNISED
+    first, second = np.split(np.minimum(roster.fit(vectors, seconds), roster.calibration.full_fit), 2)
+    is_recognised = np.maximum(*np.split(roster.evidence(vectors, seconds, learnt=False), 2)) > RECOGNISED
     noise = np.sqrt(1 + np.add(*np.split(GAP_SECONDS / seconds, 2)))
     odds: Floats = GAP * np.maximum((np.abs(first - second) * is_recognised).max(1) / noise - USUAL_GAP, 0)
     return odds
