@@ -19,14 +19,15 @@ from livediar.models.listener import Models
 from livediar.models.loading import load_models
 from livediar.models.utterance import utterance_vector
 from livediar.people.fitting import fit
+from livediar.tracking.naming import NAME_ODDS
 from livediar.turns import outside
 
 WINDOW_SECONDS, GROUPS = 1.2, (1, 2, 4, 8, 16)
 """A stretch is so many windows."""
 OWN_SHARE = 0.2
 """The weight of a person's own stretches in the fit. Wrong names matter more than missed ones."""
-NAME_ODDS, STRANGERS = 2.2, 0.005
-"""`caution` lets this share of other people's stretches reach the odds that earn a name."""
+STRANGERS = 0.01
+"""The share of other people's stretches that may earn a name."""
 
 
 class Speaker(NamedTuple):
@@ -95,16 +96,21 @@ def main() -> None:
         missed, wrong = np.logaddexp(0, -odds[is_own]).mean(), np.logaddexp(0, odds[is_other]).mean()
         return float(OWN_SHARE * missed + (1 - OWN_SHARE) * wrong)
 
-    numbers = minimize(loss, [2.5, 0.4, 30], method="Nelder-Mead").x
-    odds = evidence(*numbers)
-    caution = max(0, np.quantile(odds[is_other], 1 - STRANGERS) - NAME_ODDS)
-    print("half_seconds={:.1f}, even={:.2f}, slope={:.0f},".format(*numbers), f"caution={caution:.1f},")
+    half_seconds, even, slope = minimize(loss, [2.5, 0.4, 30], method="Nelder-Mead").x
+    print(f"likeliest: half_seconds={half_seconds:.1f}, even={even:.2f}, slope={slope:.0f}")
+    # For a model whose lookalikes are commoner than that line has it: the line through both ends' thresholds.
+    ends = (lengths == lengths.min(), lengths > lengths.max() / 3)
+    reach = np.array([np.sqrt(lengths / (lengths + half_seconds))[some].mean() for some in ends])
+    thresholds = [np.quantile(cosines[is_other & some], 1 - STRANGERS) for some in ends]
+    even, flatness = np.linalg.solve(np.stack([reach, NAME_ODDS / reach], axis=1), thresholds)
+    print(f"with {STRANGERS:.0%} of strangers named: even={even:.2f}, slope={1 / flatness:.0f}")
+    odds = evidence(half_seconds, even, 1 / flatness)
     print(f"same_room is at least {same_room(speakers, prints):.2f}")
     pairs = (rows @ rows.T)[np.array([[one != other for _, one in prints] for _, other in prints])]
     print("two people's voiceprints, at 95, 99 and 99.9%:", np.quantile(pairs, (0.95, 0.99, 0.999)).round(2))
     print("seconds  own named  others named")
     for length in np.unique(lengths):
-        own, others = (odds[some & (lengths == length)] - caution > NAME_ODDS for some in (is_own, is_other))
+        own, others = (odds[some & (lengths == length)] > NAME_ODDS for some in (is_own, is_other))
         print(f"{length:7.1f} {own.mean():10.1%} {others.mean():13.2%}")
 
 

@@ -54,7 +54,7 @@ class Roster:
         # A short stretch resembles everything less, and proves less.
         reach = self.calibration.reach(seconds)[:, None]
         by_room = self.calibration.slope * reach * (self.calibration.directions(vectors) @ voiceprints.T - even * reach)
-        evidence: Floats = by_room.reshape(len(vectors), len(self.people), -1).max(2) - self.calibration.caution
+        evidence: Floats = by_room.reshape(len(vectors), len(self.people), -1).max(2)
         return evidence
 
     def fit(self, vectors: Floats, seconds: Floats) -> Floats:

@@ -14,6 +14,8 @@ BUILT_IN_DIMENSIONS = 192
 
 @dataclass(frozen=True)
 class Recognition:
+    """`benchmarks/recognition.py` fits them."""
+
     built_in_share: float
     """The built-in model's say, where its vector follows the speaker model's. It helps with a second of speech."""
     half_seconds: float
@@ -24,8 +26,8 @@ class Recognition:
     """What a lookalike's cosine gains against speech that was learnt in the room where they speak."""
     slope: float
     """Log-likelihood for each unit of cosine beyond that."""
-    caution: float
-    """Taken off the log-likelihood, where strangers who sound alike are more common than that line has it."""
+    usual_gap: float
+    """By how much the evidence of two parts of one person's long speech may differ."""
     full_fit: float
     """Evidence beyond this is a good day, and no reason to doubt another voice of that person's."""
     goes_on: float
@@ -56,7 +58,7 @@ CAMPPLUS = Recognition(
     even=0.49,
     same_room=0.08,
     slope=52,
-    caution=0.0,
+    usual_gap=4,
     full_fit=10,
     goes_on=1.1,
     one_clip=0.6,
@@ -66,10 +68,10 @@ CAMPPLUS = Recognition(
 BUILT_IN = Recognition(
     built_in_share=0.0,
     half_seconds=2.5,
-    even=0.30,
-    same_room=0.32,
+    even=0.36,
+    same_room=0.2,
     slope=29,
-    caution=0.6,
+    usual_gap=8,
     full_fit=15,
     goes_on=1.1,
     one_clip=0.6,

@@ -71,7 +71,7 @@ class Checks:
             largest_first = np.flatnonzero(own)[np.argsort(-seconds[own])]
             nearest, members = (likeness[:, some].max(1, initial=0) for some in (own, is_member & ~own))
             by_window = VOICEPRINT * (evidence[:, column] - EXPECTED * usual[largest_first[0], column])
-            by_window += LEAD * (nearest - strangers) + TRUST - calibration.caution
+            by_window += LEAD * (nearest - strangers) + TRUST
             # Another member's window may hold a short answer of this one's, which the tracker hears better.
             by_frame = _means(by_window.clip(LEAST, MOST), shares * (members < np.maximum(nearest, strangers)))
             # Of several voices with one name, only the largest gains frames.

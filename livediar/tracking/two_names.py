@@ -16,8 +16,8 @@ APART, TOGETHER = 2.5, 0.5
 """The say of who each group seems to be, against a merge and for one."""
 RECOGNISED = 3.0
 """The evidence from which a group is taken for a person, whom the other group must then fit about as well."""
-USUAL_GAP, GAP, GAP_SECONDS = 4.0, 2.0, 4.0
-"""By how much one person's groups differ in fit, the log-odds for each unit beyond, and the speech that it takes."""
+GAP, GAP_SECONDS = 2.0, 4.0
+"""The log-odds for each unit by which their fits differ beyond the usual, and the speech that it takes."""
 
 
 def odds_by_voiceprints(roster: Roster, pieces: Pieces, some: Mask, others: Mask) -> Floats:
@@ -42,5 +42,6 @@ def _by_fit(roster: Roster, vectors: Floats, seconds: Floats) -> Floats:
     first, second = np.split(np.minimum(roster.fit(vectors, seconds), roster.calibration.full_fit), 2)
     is_recognised = np.maximum(*np.split(roster.evidence(vectors, seconds, learnt=False), 2)) > RECOGNISED
     noise = np.sqrt(1 + np.add(*np.split(GAP_SECONDS / seconds, 2)))
-    odds: Floats = GAP * np.maximum((np.abs(first - second) * is_recognised).max(1) / noise - USUAL_GAP, 0)
+    gap = (np.abs(first - second) * is_recognised).max(1) / noise
+    odds: Floats = GAP * np.maximum(gap - roster.calibration.usual_gap, 0)
     return odds

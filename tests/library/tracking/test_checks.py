@@ -12,7 +12,7 @@ from livediar.tracking.evidence import Pieces
 from livediar.tracking.totals import Totals
 from livediar.tracking.two_names import odds_by_voiceprints
 
-CALIBRATION = replace(BUILT_IN, half_seconds=2.5, even=0.3, same_room=0.32, slope=29, caution=0.6, full_fit=15)
+CALIBRATION = replace(BUILT_IN, half_seconds=2.5, even=0.325, same_room=0.32, slope=29, usual_gap=4, full_fit=15)
 """The cosines below are chosen for these numbers, which stay when the model is trained anew."""
 ADA, BEN, GUEST = np.eye(3, dtype=np.float32)
 ROSTER = Roster((Person("1", "Ada"), Person("2", "Ben")), np.array([ADA, BEN]), "", CALIBRATION)

@@ -9,7 +9,7 @@ from livediar.tracking.evidence import Pieces
 from livediar.tracking.naming import Naming
 from livediar.tracking.totals import Totals
 
-CALIBRATION = replace(BUILT_IN, half_seconds=2.5, even=0.3, same_room=0.32, slope=29, caution=0.6, full_fit=15)
+CALIBRATION = replace(BUILT_IN, half_seconds=2.5, even=0.325, same_room=0.32, slope=29, usual_gap=4, full_fit=15)
 """The cosines below are chosen for these numbers, which stay when the model is trained anew."""
 ADA = np.eye(1, 2, dtype=np.float32)
 
