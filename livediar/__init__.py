@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from livediar.transcripts.result import Diarization, Speaker, SpokenTurn
     from livediar.transcripts.timeline import Timeline
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AudioError",

@@ -42,7 +42,7 @@ def plausible_speech(count: Floats, frames: int) -> NDArray[np.bool_]:
 def untracked(first: int, count: Floats, plausible: NDArray[np.bool_], thinness: float) -> Activity:
     """The built-in model alone hears how many speak but not who, so everybody shares one track."""
     count = count.take(np.arange(len(plausible)), axis=0, mode="clip") * plausible[:, None]
-    return Activity(first, count, count[:, :1], count[:, :1] - count[:, 1:] / 2, BUILT_IN_SPEECH, thinness)
+    return Activity(first, count, count[:, :1], count[:, :1] - count[:, 1:] / np.float32(2), BUILT_IN_SPEECH, thinness)
 
 
 def fused(window: Activity, glance: Activity, known: int, plausible: NDArray[np.bool_]) -> Activity:

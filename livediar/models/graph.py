@@ -69,9 +69,16 @@ class Builder:
         self._constants.append(numpy_helper.from_array(array, name or f"constant{len(self._constants)}"))
         return self._constants[-1].name
 
-    def int8_linear(self, rows: str, matrix: Array, bias: Array | None = None) -> str:
-        biases = () if bias is None else ("", bias)
-        return self("DynamicQuantizeMatMul", rows, *quantise(matrix), *biases, domain="com.microsoft")
+    def int8_linear(self, rows: str, matrix: Array, bias: Array | None = None, name: str = "") -> str:
+        """With a `name`, its constants can be found again."""
+
+        def stored(part: str, value: Array) -> str:
+            return self.constant(value, name and f"{name}.{part}")
+
+        weights, scales = quantise(matrix)
+        biases = () if bias is None else ("", stored("bias", bias))
+        operands = stored("weight", weights), stored("scales", scales), *biases
+        return self("DynamicQuantizeMatMul", rows, *operands, domain="com.microsoft")
 
     def reshape(self, value: str, *shape: int) -> str:
         return self("Reshape", value, np.array(shape))

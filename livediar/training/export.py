@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from livediar.audio import Floats
 from livediar.audio.features import BANDS, ROWS_PER_FRAME
 from livediar.errors import LivediarError
-from livediar.models.graph import Builder, quantise
+from livediar.models.graph import Builder
 from livediar.training import network as design
 from livediar.training.network import DELAY_FRAMES, VOICE_SIZE, Layer, Network
 
@@ -88,13 +88,9 @@ class _Graph(Builder):
         return y if shape.skip is None else self("Add", y, taps[shape.skip])
 
     def linear(self, x: str, name: str, weight: Tensor, bias: Tensor) -> str:
-        operands = self.affine(name, weight, bias)
         if not self._is_rounded or weight.numel() < _LEAST_FOR_INT8:
-            return self("Gemm", x, *operands, transB=1)
-        # The file keeps the finer weights, for training to go on from. ONNX Runtime rounds them as it loads them.
-        _, scales = quantise(weight.half().float().numpy().T)
-        rounded = self("Cast", self("Round", self("Div", self("Transpose", operands[0]), scales)), to=TensorProto.INT8)
-        return self("DynamicQuantizeMatMul", x, rounded, scales, "", operands[1], domain="com.microsoft")
+            return self("Gemm", x, *self.affine(name, weight, bias), transB=1)
+        return self.int8_linear(x, weight.numpy().T, bias.numpy(), name)
 
 
 def _folded(weight: Tensor, norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
@@ -139,6 +135,8 @@ def from_onnx(model: onnx.ModelProto) -> Network:
             if not isinstance(module, Layer | nn.Linear):
                 continue
             weight, bias = (torch.from_numpy(stored[f"{name}.{part}"]) for part in ("weight", "bias"))
+            if f"{name}.scales" in stored:
+                weight = (weight * torch.from_numpy(stored[f"{name}.scales"])).T
             module.weight.copy_(weight.movedim(1, -1).flatten(1))
             if isinstance(module, Layer):
                 module.norm.bias.copy_(bias)

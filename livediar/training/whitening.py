@@ -1,6 +1,6 @@
 """The last step of training: rescaling the voice space, so that cosines tell similar voices apart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
 import torch
@@ -14,6 +14,7 @@ from livediar.training.trainer import mixed_precision
 _SPAN_FRAMES = 12
 _FLOOR = 0.1
 """Added to variances whose mean is 2, so that unused directions are not blown up."""
+_MEAN_LENGTH, _MEASURED_BATCHES = 9.1, 4
 
 
 def _short_spans(network: Network, batches: Iterable[Batch]) -> tuple[Tensor, Tensor]:
@@ -43,7 +44,7 @@ def whitening_matrix(vectors: Tensor, voices: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def whitened(network: Network, batches: Iterable[Batch]) -> Network:
+def whitened(network: Network, batches: Sequence[Batch]) -> Network:
     """A copy on the CPU, with the whitening folded into its last layer."""
     matrix = whitening_matrix(*_short_spans(network, batches))
     network = deepcopy(network).cpu()
@@ -52,4 +53,8 @@ def whitened(network: Network, batches: Iterable[Batch]) -> Network:
     network.projection.weight.copy_(matrix @ network.projection.weight)
     mean.copy_(matrix @ mean)
     variance.fill_(1)
+    # The tracker reads from a row's length how clearly a voice is heard, so every model must have one scale.
+    rows = torch.cat([network.rows(network(batch.fbank))[batch.alone.any(1)] for batch in batches[:_MEASURED_BATCHES]])
+    for values in (network.projection.weight, mean):
+        values.mul_(_MEAN_LENGTH / rows.norm(dim=1).mean())
     return network

@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from livediar.errors import ModelError
 from livediar.models.network import Network
 
-VERSION = 3
+VERSION = 4
 """Raised whenever a rewrite changes."""
 PARTS = {"speaker": ("campplus.onnx",), "speech": ("filters.onnx", "rest.onnx")}
 REFUSAL = "refused.txt"

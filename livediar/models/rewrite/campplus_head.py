@@ -1,7 +1,7 @@
 """CAM++'s convolutions over time and bands, in 8 bits throughout."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -80,8 +80,11 @@ def head(build: Builder, convolutions: Sequence[list[Array]], windows: Sequence[
     exact = _Exact()
     _layers(exact, exact.build("Unsqueeze", "x", [3]), convolutions)
     graph = exact.build.serialise(["x"], {f"{result}.out": result for result in exact.results})
-    session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
-    results = zip(*(session.run(None, {"x": window}) for window in windows), strict=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.enable_cpu_mem_arena = 1, False
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    # Neighbouring rows are alike, so a few will do and save memory.
+    results = zip(*([y[:, ::3].copy() for y in session.run(None, {"x": x})] for x in windows), strict=True)
     samples = (np.concatenate(result, axis=1) for result in results)
     planes = build("DequantizeLinear", *_layers(_Quantised(build, samples), build("Unsqueeze", "x", [3]), convolutions))
     return build.reshape(build("Transpose", planes, perm=[0, 3, 2, 1]), 1, 320, -1)
@@ -105,6 +108,6 @@ def _layers(maker: _Exact | _Quantised, features: str, convolutions: Sequence[li
     return convolve(x, squares, 2, True)
 
 
-def _convolved(build: Builder, x: str, kernel: Array, bias: Array, geometry: dict[str, list[int]]) -> str:
+def _convolved(build: Builder, x: str, kernel: Array, bias: Array, geometry: dict[str, Any]) -> str:
     y = build("Conv", build("Transpose", x, perm=[0, 3, 1, 2]), kernel, bias, **geometry)
     return build("Transpose", y, perm=[0, 2, 3, 1])
