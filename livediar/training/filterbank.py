@@ -25,6 +25,7 @@ def _tables() -> tuple[Tensor, Tensor]:
     return functional.pad(window, (0, FFT - WIDTH)), filters.contiguous()
 
 
+@torch.autocast("cpu", enabled=False)
 def filterbank(samples: Tensor) -> Tensor:
     """[sample] in [-1, 1] to [hop, band]."""
     window, banks = _tables()
