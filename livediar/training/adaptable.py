@@ -96,7 +96,9 @@ class StreamingModel(Adaptable):
 
     def _checked_export(self, fbank: Tensor) -> onnx.ModelProto:
         network = deepcopy(self._network).cpu()
-        return checked_onnx(network, fbank)
+        # What a few epochs teach is finer than 8 bits.
+        taught = {name for name, weight in network.named_parameters() if weight.requires_grad}
+        return checked_onnx(network, fbank, unrounded=taught)
 
 
 class WindowedModel(Adaptable):

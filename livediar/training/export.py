@@ -4,6 +4,7 @@ The graph is written node by node: a traced one has several times as many nodes,
 would cost more than the arithmetic.
 """
 
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +31,9 @@ ROUNDED_TOLERANCE = 0.2
 
 
 class _Graph(Builder):
-    def __init__(self, is_rounded: bool) -> None:
+    def __init__(self, unrounded: Container[str]) -> None:
         super().__init__()
-        self._is_rounded = is_rounded
+        self._unrounded = unrounded
         self.pasts: dict[str, int] = {}
         self.futures: list[str] = []
 
@@ -88,7 +89,7 @@ class _Graph(Builder):
         return y if shape.skip is None else self("Add", y, taps[shape.skip])
 
     def linear(self, x: str, name: str, weight: Tensor, bias: Tensor) -> str:
-        if not self._is_rounded or weight.numel() < _LEAST_FOR_INT8:
+        if f"{name}.weight" in self._unrounded or weight.numel() < _LEAST_FOR_INT8:
             return self("Gemm", x, *self.affine(name, weight, bias), transB=1)
         return self.int8_linear(x, weight.numpy().T, bias.numpy(), name)
 
@@ -101,9 +102,9 @@ def _folded(weight: Tensor, norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Tens
 
 
 @torch.no_grad()
-def to_onnx(network: Network, is_rounded: bool = True) -> onnx.ModelProto:
-    """Rounded to 8 bits, the large layers fit a processor's cache."""
-    graph = _Graph(is_rounded)
+def to_onnx(network: Network, unrounded: Container[str] = ()) -> onnx.ModelProto:
+    """Rounded to 8 bits, the large layers fit a processor's cache. `unrounded` names weights that keep 16."""
+    graph = _Graph(unrounded)
     planes = graph.layers(graph.normalise("fbank"), "spectral", network.spectral)
     rows = graph("Reshape", graph("Transpose", planes, perm=[0, 2, 3, 1]), [-1, design.TEMPORAL[0].inputs])
     shared = graph.layers(rows, "temporal", network.temporal)
@@ -189,8 +190,8 @@ def check_export(model: onnx.ModelProto, network: Network, fbank: Tensor, tolera
                 raise LivediarError(f"the exported model differs from the trained one by {error:.1%}")
 
 
-def checked_onnx(network: Network, fbank: Tensor) -> onnx.ModelProto:
+def checked_onnx(network: Network, fbank: Tensor, unrounded: Container[str] = ()) -> onnx.ModelProto:
     """The graph's design is checked closely before rounding, and roughly after."""
-    check_export(to_onnx(network, is_rounded=False), network, fbank)
-    check_export(model := to_onnx(network), network, fbank, ROUNDED_TOLERANCE)
+    check_export(to_onnx(network, network.state_dict()), network, fbank)
+    check_export(model := to_onnx(network, unrounded), network, fbank, ROUNDED_TOLERANCE)
     return model

@@ -36,7 +36,7 @@ def network(torch, fbank):
 
 
 def test_streamed_rows_add_up_to_the_vector_that_was_trained(torch, network, fbank):
-    rows, _ = run_streaming(open_session(to_onnx(network, is_rounded=False)), fbank.numpy(), 5)
+    rows, _ = run_streaming(open_session(to_onnx(network, unrounded=network.state_dict())), fbank.numpy(), 5)
     span = torch.arange(len(rows)) % 3 == 0
     trained = network.embed(network.pool(network(fbank[None]), span)[:, 0])[0].detach().numpy()
     total = rows[span].sum(0)
@@ -44,7 +44,7 @@ def test_streamed_rows_add_up_to_the_vector_that_was_trained(torch, network, fba
 
 
 def test_the_check_notices_a_difference(network, fbank):
-    model = to_onnx(network, is_rounded=False)
+    model = to_onnx(network, unrounded=network.state_dict())
     check_export(model, network, fbank)
     network.classes.bias.data[0] += 1
     with pytest.raises(LivediarError, match="differs"):
@@ -61,7 +61,7 @@ def test_the_shipped_model_is_this_network(fbank):
 def test_rounding_to_8_bits_leaves_a_voice_and_the_speech_as_they_were(fbank):
     network = from_onnx(onnx.load(BUILT_IN_FILE))
     (exact, exact_activity), (rounded, activity) = (
-        run_streaming(open_session(to_onnx(network, is_rounded)), fbank.numpy(), 12) for is_rounded in (False, True)
+        run_streaming(open_session(to_onnx(network, kept)), fbank.numpy(), 12) for kept in (network.state_dict(), ())
     )
     assert unit(exact[-25:].sum(0)) @ unit(rounded[-25:].sum(0)) > 0.99
     assert np.abs(np.exp(exact_activity) - np.exp(activity)).mean() < 0.01
