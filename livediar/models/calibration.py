@@ -92,20 +92,20 @@ CAMPPLUS = VoiceCalibration(
     live_scrap=1.0,
 )
 BUILT_IN_VOICES = VoiceCalibration(
-    noise_seconds=1.9,
-    passage_frames=30,
+    noise_seconds=1.6,
+    passage_frames=24,
     is_costly=False,
     sharpness=42,
     newcomer=0.53,
-    two_people=TwoPeople(2.1, 5.7, -14.1, 1.0, -0.5, 2.9, -4.0),
+    two_people=TwoPeople(2.1, 6.5, -16.0, 1.0, -0.5, 2.9, -4.4),
     right_turn=RightTurn(-0.29, 0.27, 0.85, 0.14, -1.51),
-    caution=0.2,
-    rarity=0.4,
+    caution=0.1,
+    rarity=1.0,
     live_scrap=0.3,
 )
 SEGMENTATION = SpeechCalibration(
     bias=(-0.4, 0.3), leave=0.15, stay_frames=20, track_trust=3.5, usual_sharing=0.2, notable_overlap=0.25
 )
 BUILT_IN_SPEECH = SpeechCalibration(
-    bias=(0, 0), leave=0.02, stay_frames=11, track_trust=5, usual_sharing=0.3, notable_overlap=0.4
+    bias=(-0.2, 0.3), leave=0.02, stay_frames=11, track_trust=3.5, usual_sharing=0.3, notable_overlap=0.4
 )
