@@ -61,6 +61,7 @@ class JointVoices:
 
     def __init__(self, speaker: WindowedVoices | StreamingListener, built_in: StreamingListener) -> None:
         self._speaker, self._built_in = speaker, built_in
+        self._streaming = speaker if isinstance(speaker, StreamingListener) else built_in
 
     def vector(self, start: int, end: int) -> Floats:
         return self._joined(self._speaker.vector(start, end), start, end)
@@ -69,8 +70,8 @@ class JointVoices:
         return self._joined(self._speaker.whole(start, end), start, end)
 
     def glimpse(self, start: int, end: int) -> Floats:
-        listener = self._speaker if isinstance(self._speaker, StreamingListener) else self._built_in
-        return listener.vector(*self._heard(start, end))
+        end = min(end, self._streaming.known)
+        return self._streaming.frames(min(start, end), end)
 
     def worth(self, start: int, end: int) -> float:
         clarity = min(1.0, self._built_in.mean_length(*self._heard(start, end)) / CLEAR_LENGTH) ** 2

@@ -48,7 +48,7 @@ class VoiceSource(Protocol):
         """The same for a second or more, heard as one window. It depends less on the channel."""
 
     def glimpse(self, start: int, end: int) -> Floats:
-        """The unit vector of as many of the last dimensions as cost nothing."""
+        """Each frame's share of the last dimensions of a vector, which cost nothing. The latest may be missing."""
 
     def worth(self, start: int, end: int) -> float:
         """How many seconds of clear speech these frames are worth. Breath, laughter and mumbling count for little."""

@@ -49,12 +49,16 @@ class StreamingListener:
         """[frames, 2] from frame `first` on: the probability of at least one speaker, and of at least two."""
         return self._rows.rows(first, self._rows.end)[:, :2]
 
+    def frames(self, start: int, end: int) -> Floats:
+        """Each frame's share of a voice vector."""
+        return self._rows.rows(start, end)[:, 2:]
+
     def vector(self, start: int, end: int) -> Floats:
-        return unit(self._rows.rows(start, end)[:, 2:].sum(0))
+        return unit(self.frames(start, end).sum(0))
 
     whole = vector
 
     def mean_length(self, start: int, end: int) -> float:
         """Of the frames' own voice vectors."""
-        vectors = self._rows.rows(start, end)[:, 2:]
+        vectors = self.frames(start, end)
         return float(np.sqrt(np.vecdot(vectors, vectors)).mean())

@@ -38,7 +38,7 @@ def is_plain(evidence: Evidence, voices: Voices, glance: Activity, source: Voice
 
 def sounds_like(voice: int, evidence: Evidence, voices: Voices, source: VoiceSource, frames: range) -> bool:
     """Whether the built-in model hears this voice there, and plainly no other."""
-    vector, totals = source.glimpse(frames.start, frames.stop), voices.totals(evidence.pieces)
+    vector, totals = unit(source.glimpse(frames.start, frames.stop).sum(0)), voices.totals(evidence.pieces)
     cosines = dict(zip(voices.keys.tolist(), (unit(totals.vector[:, -len(vector) :]) @ vector).tolist(), strict=True))
     own, tuning = cosines.pop(voice, -1), voices.tuning
     is_plainest = own > max(tuning.plain_cosine, max(cosines.values(), default=-1) + tuning.plain_lead)

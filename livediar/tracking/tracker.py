@@ -6,6 +6,7 @@ import numpy as np
 
 from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource
 from livediar.tracking import regrouping
+from livediar.tracking.boundaries import sharpen
 from livediar.tracking.cutter import Cutter
 from livediar.tracking.decisions import Decision, Merged, Reassigned, Retired, Revised
 from livediar.tracking.evidence import NOBODY, Evidence, Neighbourhood
@@ -89,6 +90,8 @@ class Tracker:
             strays, renewed = self._join_passages(self._label_latest(), source)
             if self._admit(strays) or self._split_among(renewed):
                 self._label_latest()
+            opened = max(evidence.first, activity.end - self._pace.open_frames)
+            sharpen(evidence, voices, source, range(opened, activity.end))
             recent = evidence.recent
             recent.told[:] = np.where((recent.told == NOBODY) & (recent.start < due), recent.voice, recent.told)
 

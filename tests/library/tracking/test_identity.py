@@ -56,7 +56,12 @@ class Script:
         noise = 1.6 * min(1, PIECE_FRAMES / (end - start)) ** 0.5
         return unit(voice + noise * unit(self.random.normal(size=DIMENSIONS))).astype(np.float32)
 
-    whole = glimpse = vector
+    whole = vector
+
+    def glimpse(self, start, end):
+        who = self.who[start:end]
+        noise = 1.6 * PIECE_FRAMES**0.5 * unit(self.random.normal(size=(len(who), DIMENSIONS)))
+        return ((self.directions[who] + noise) * (who >= 0)[:, None]).astype(np.float32)
 
     def worth(self, start, end):
         return (end - start) / 25
