@@ -1,5 +1,7 @@
 """One ONNX graph on one thread."""
 
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import onnxruntime as ort
@@ -10,6 +12,14 @@ from livediar.errors import ModelError
 _ONLY_FATAL = 4
 
 
+@cache
+def _share_one_pool() -> None:
+    """Buffers of ever new sizes would fragment the heap, by tens of megabytes an hour."""
+    memory = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    with suppress(RuntimeError):  # The program has registered one of its own.
+        ort.create_and_register_allocator(memory, ort.OrtArenaCfg(0, 0, -1, -1))
+
+
 class Network:
     """Safe to call from several threads at once."""
 
@@ -17,8 +27,11 @@ class Network:
         options = ort.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = _ONLY_FATAL
-        # Memory plans for each input length and a pool of buffers add up, and save nothing measurable.
+        # Memory plans for each input length, and a pool of buffers for each graph, add up and save nothing measurable.
         options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+        _share_one_pool()
+        for setting in ("use_env_allocators", "use_device_allocator_for_initializers"):
+            options.add_session_config_entry(f"session.{setting}", "1")
         self.path = path
         try:
             self._session = ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])

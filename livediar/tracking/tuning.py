@@ -74,6 +74,8 @@ class Tuning:
     """It takes this long alone to have the floor."""
     live_caution: float = 0.6
     """A wrong speaker is worse than a late one, since hindsight fills the hole."""
+    wary_caution: float = 1.5
+    """The same where the doubtful speech may be an ignored voice's."""
     second_on_track: float = 0.08
     second_nearby: float = 0.08
     second_popular: float = 0.04
