@@ -74,7 +74,7 @@ BUILT_IN = Recognition(
     usual_gap=8,
     full_fit=15,
     goes_on=1.1,
-    one_clip=0.6,
+    one_clip=0.5,
     one_person=0.5,
     lookalike=0.65,
 )
