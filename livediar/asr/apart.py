@@ -9,6 +9,8 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from importlib import import_module
+from threading import RLock
 
 from livediar.asr.passages import Passage
 from livediar.asr.whisper import Recogniser
@@ -57,6 +59,8 @@ def _serve() -> None:
         signal.signal(number, signal.SIG_IGN)
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # What a library prints must not end up among the answers.
+    # Whisper's progress bar would make a semaphore, which Python reports as leaked when this process is killed.
+    import_module("tqdm").tqdm.set_lock(RLock())
     recogniser: Recogniser | None = None
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
