@@ -97,9 +97,9 @@ BUILT_IN_VOICES = VoiceCalibration(
     is_costly=False,
     sharpness=42,
     newcomer=0.53,
-    two_people=TwoPeople(2.1, 6.5, -16.0, 1.0, -0.5, 2.9, -5.4),
+    two_people=TwoPeople(2.1, 5.7, -14.1, 1.0, -0.5, 2.9, -4.0),
     right_turn=RightTurn(-0.29, 0.27, 0.85, 0.14, -1.51),
-    caution=0.1,
+    caution=0.3,
     rarity=1.0,
     live_scrap=0.3,
 )
@@ -107,5 +107,5 @@ SEGMENTATION = SpeechCalibration(
     bias=(-0.4, 0.3), leave=0.15, stay_frames=20, track_trust=3.5, usual_sharing=0.2, notable_overlap=0.25
 )
 BUILT_IN_SPEECH = SpeechCalibration(
-    bias=(-0.2, 0.3), leave=0.02, stay_frames=11, track_trust=3.5, usual_sharing=0.3, notable_overlap=0.4
+    bias=(0.05, 0.3), leave=0.02, stay_frames=11, track_trust=3.5, usual_sharing=0.3, notable_overlap=0.4
 )

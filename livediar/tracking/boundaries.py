@@ -29,7 +29,7 @@ def sharpen(evidence: Evidence, voices: Voices, source: VoiceSource, frames: ran
             before, after = unit(
                 evidence.pieces.totals(pair[:, None] == evidence.pieces.voice).vector[:, -sounds.shape[1] :]
             )
-            cut = start + int(np.append(0, sounds @ (before - after)).cumsum().argmax())
+            cut = start + int(np.append(np.float32(0), sounds @ (before - after)).cumsum().argmax())
             pieces.end[left] = pieces.start[right] = cut
             evidence.piece_at[evidence.span(start, cut), 0] = first + left
             evidence.piece_at[evidence.span(cut, end), 0] = first + right
