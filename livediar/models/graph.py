@@ -69,7 +69,7 @@ class Builder:
         self._constants.append(numpy_helper.from_array(array, name or f"constant{len(self._constants)}"))
         return self._constants[-1].name
 
-    def int8_linear(self, rows: str, matrix: Array, bias: Array | None = None, name: str = "") -> str:
+    def int8_linear(self, rows: str, matrix: Array, bias: Array | None = None, *, name: str = "") -> str:
         """With a `name`, its constants can be found again."""
 
         def stored(part: str, value: Array) -> str:

@@ -91,7 +91,7 @@ class _Graph(Builder):
     def linear(self, x: str, name: str, weight: Tensor, bias: Tensor) -> str:
         if f"{name}.weight" in self._unrounded or weight.numel() < _LEAST_FOR_INT8:
             return self("Gemm", x, *self.affine(name, weight, bias), transB=1)
-        return self.int8_linear(x, weight.numpy().T, bias.numpy(), name)
+        return self.int8_linear(x, weight.numpy().T, bias.numpy(), name=name)
 
 
 def _folded(weight: Tensor, norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Tensor, Tensor]:

@@ -25,7 +25,6 @@ def _tables() -> tuple[Tensor, Tensor]:
     return functional.pad(window, (0, FFT - WIDTH)), filters.contiguous()
 
 
-@torch.autocast("cpu", enabled=False)
 def filterbank(samples: Tensor) -> Tensor:
     """[sample] in [-1, 1] to [hop, band]."""
     window, banks = _tables()
@@ -33,7 +32,8 @@ def filterbank(samples: Tensor) -> Tensor:
     emphasised = functional.pad(samples[1:] - PREEMPHASIS * samples[:-1], (1, FFT - WIDTH))
     offset = samples.unfold(0, WIDTH, HOP).mean(1, keepdim=True) * (1 - PREEMPHASIS)
     spectrum = torch.fft.rfft((emphasised.unfold(0, FFT, HOP) - offset).mul_(window))
-    power: Tensor = (spectrum * spectrum.conj()).real.contiguous() @ banks
+    with torch.autocast("cpu", enabled=False):
+        power: Tensor = (spectrum * spectrum.conj()).real.contiguous() @ banks
     return power.clamp_(min=torch.finfo(torch.float32).eps).log_()
 
 
