@@ -22,7 +22,8 @@ def test_events_equal_those_of_diarize(daemon, livediar, conversation, tmp_path)
     sound = soxr.resample(conversation[: 25 * 16000], 16000, 44100)
     data = to_s16le(np.outer(sound, [0.8, -0.5]).ravel())
     soundfile.write(tmp_path / "talk.wav", np.frombuffer(data, "<i2").reshape(-1, 2), 44100)
-    assert livediar("diarize", tmp_path / "talk.wav", "--out", tmp_path, "--models", "builtin").returncode == 0
+    options = "--out", tmp_path, "--models", "builtin", "--latency", 1
+    assert livediar("diarize", tmp_path / "talk.wav", *options).returncode == 0
     offline = [json.loads(line) for line in (tmp_path / "talk.events.jsonl").read_text().splitlines()]
 
     began = datetime.now(UTC)

@@ -16,7 +16,7 @@ def test_each_stream_has_its_own_settings(start_daemon, spoken, tmp_path):
     )
     daemon, talk = start_daemon("--config", tmp_path / "config.toml"), spoken((0, 14))
     starts = of_type(daemon.push(talk, "Living Room"), "speaker_start")
-    assert starts[0]["heard"] - starts[0]["time"] > 2
+    assert 1.5 < starts[0]["heard"] - starts[0]["time"] <= 3, "from the lag to the latency, which are both over 1 s"
     daemon.push(talk, "hall")
     with daemon.audio("office-1", channels=2) as writer:
         writer.send(np.column_stack([np.random.default_rng(0).standard_normal(len(talk)), talk]))
