@@ -39,7 +39,7 @@ class Settings(ModelSettings):
     plain_text: bool = False
     allowed_hosts: Annotated[tuple[Host, ...], split_at(",")] = ()
     allowed_origins: Annotated[tuple[Origin, ...], split_at(",")] = ()
-    max_streams: Count = Field(default=128, ge=1)
+    max_streams: Count = Field(default=160, ge=1)
     max_clients: Count = Field(default=1000, ge=1)
 
     meetings: MeetingSettings = MeetingSettings()
