@@ -11,11 +11,13 @@ import pytest
 from daemons import wait_for
 
 PROGRAM = """
-import os, sys, time
+import os, signal, sys, time
 from pathlib import Path
 from livediar.errors import AudioError, LivediarError
 from livediar.files import replacing
 from livediar_service.cli.batch import working_through
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A run in the background inherits that it is ignored.
 
 def work(path, show):
     with replacing(path):

@@ -30,7 +30,7 @@ def loudest(page, start, end):
 
 def play_from_the_start(page):
     page.evaluate(LISTEN)
-    page.locator(".strip canvas").click(position={"x": 50, "y": 100})
+    page.locator(".strip canvas").click(position={"x": 50, "y": 55})
 
 
 def test_an_erased_turn_is_silent_and_gone_in_every_tab(paired, daemon, conversation):
