@@ -18,7 +18,7 @@ from speaker_sets import report
 RANGES: dict[str, tuple[float, float]] = {
     "tuning.passage_pause": (3, 12),
     "tuning.plain_likeness": (0.75, 1.0),
-    "tuning.plain_cosine": (0.15, 0.4),
+    "voice.plain_cosine": (0.15, 0.4),
     "tuning.jump": (0.01, 0.2),
     "tuning.popularity": (0.0, 1.0),
     "tuning.loyalty": (0.0, 8.0),

@@ -53,6 +53,8 @@ class VoiceCalibration:
     """Log-likelihood for each unit of a piece's likeness and each second of proof."""
     newcomer: float
     """A piece with less likeness to every voice sounds like someone new."""
+    plain_cosine: float
+    """Speech goes on unexamined only if the built-in model hears its voice there with this cosine."""
     two_people: TwoPeople
     caution: float
     """Taken from those odds. It is tuned on other voices than the fit's, which the built-in model was trained on."""
@@ -85,6 +87,7 @@ CAMPPLUS = VoiceCalibration(
     is_costly=True,
     sharpness=36,
     newcomer=0.7,
+    plain_cosine=0.3,
     two_people=TwoPeople(3.5, 6.7, -18.2, 4.0, -1.4, 3.1, -2.3),
     right_turn=RightTurn(-0.3, 0.25, -0.66, 1.08, -1.39),
     caution=-0.7,
@@ -97,6 +100,7 @@ BUILT_IN_VOICES = VoiceCalibration(
     is_costly=False,
     sharpness=42,
     newcomer=0.53,
+    plain_cosine=0.25,
     two_people=TwoPeople(2.1, 5.7, -14.1, 1.0, -0.5, 2.9, -4.0),
     right_turn=RightTurn(-0.29, 0.27, 0.85, 0.14, -1.51),
     caution=0.3,

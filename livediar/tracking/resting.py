@@ -41,5 +41,5 @@ def sounds_like(voice: int, evidence: Evidence, voices: Voices, source: VoiceSou
     vector, totals = unit(source.glimpse(frames.start, frames.stop).sum(0)), voices.totals(evidence.pieces)
     cosines = dict(zip(voices.keys.tolist(), (unit(totals.vector[:, -len(vector) :]) @ vector).tolist(), strict=True))
     own, tuning = cosines.pop(voice, -1), voices.tuning
-    is_plainest = own > max(tuning.plain_cosine, max(cosines.values(), default=-1) + tuning.plain_lead)
+    is_plainest = own > max(voices.calibration.plain_cosine, max(cosines.values(), default=-1) + tuning.plain_lead)
     return is_plainest and bool(totals.weight[voices.keys == voice] > KNOWN_SECONDS)

@@ -26,9 +26,8 @@ class Tuning:
     # Resting
     sure: float = 0.95
     """The confidence with which a piece can go on unexamined."""
-    plain_cosine: float = 0.25
     plain_lead: float = 0.05
-    """The built-in model must also hear its voice with this cosine, and by this much more than any other."""
+    """The built-in model must also hear its voice with a cosine this much above any other's."""
     longest_rest: int = 36
     lengthened: int = 48
     """A piece goes on without a new vector until it has so many frames."""
