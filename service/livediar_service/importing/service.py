@@ -145,7 +145,9 @@ class ImportService:
         meeting, result, query = Meeting.find(db, meeting_id), heard.result, heard.query
         assert meeting
         turns = [Turn(turn.speaker, milliseconds(turn.start), milliseconds(turn.end)) for turn in result.turns]
-        changes.add_turns(meeting, turns, {one.id: (one.name, one.person) for one in result.speakers})
+        gone = self._log.forgotten
+        names = {one.id: (None, None) if one.person in gone else (one.name, one.person) for one in result.speakers}
+        changes.add_turns(meeting, turns, names)
         if heard.words is not None:
             add_words(meeting, self._log.folder.words(meeting_id), heard.words)
         self._voices.note(meeting, heard.voices, heard.roster)

@@ -64,12 +64,8 @@ class PeopleService:
         # The log comes first, so that whoever kills this halfway can run it again.
         outcome = in_log()
         self._people.forget(person)
-        if outcome.problem:
-            return in_log()  # The clips have made room on a full disk.
-        if erase_name:
-            # Writes that waited for room may have brought the name back meanwhile.
-            return outcome.model_copy(update={"problem": in_log().problem})
-        return outcome
+        # The clips have made room on a full disk.
+        return in_log() if outcome.problem else outcome
 
 
 def _in_log(person: roster.Person, count_meetings: Callable[[], int]) -> PersonInLog:

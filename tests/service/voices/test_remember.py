@@ -3,6 +3,7 @@
 import io
 import time
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from livediar.schemas.meetings import Erase, ImportQuery, Rename
 from livediar_service.config.settings import load_settings
 from livediar_service.importing.service import ImportService
 from livediar_service.meetings.service import DAY, MeetingService
+from livediar_service.people.service import PeopleService
 from livediar_service.voices import samples
 from livediar_service.voices.service import VoiceService
 from voices import voice_of
@@ -43,13 +45,13 @@ class Archive:
         self.voices = VoiceService(self.log, self.people, lambda: models)
         self._imports = ImportService(settings, self.log, self.voices)
 
-    def add(self, sound, path=None):
+    def add(self, sound, path=None, on_progress=id):
         """Its sample is dropped, as when the command has ended."""
         query = ImportQuery(path=path and str(path))
         if path:
             path.write_bytes(as_wav(sound))
         meeting = self._imports.import_file(
-            io.BytesIO(as_wav(sound)), query, self.models, self.people.roster(), id
+            io.BytesIO(as_wav(sound)), query, self.models, self.people.roster(), on_progress
         ).meeting
         self.voices.samples.drop(lambda *_: True)
         return meeting.id
@@ -153,7 +155,18 @@ def test_someone_who_is_probably_enrolled_is_suggested(models, weeks):
     assert (accepted.person, accepted.suggestion) == (nora.id, None)
     archive.log.undo(first)
     archive.log.forget_person(nora.id, "Nora M", erase_name=True)
+    archive.voices.suggest_again()  # A daemon does this at once, while her clips are still being deleted.
     assert b"Nora" not in archive.on_disk()
+
+
+def test_an_import_does_not_name_someone_who_was_forgotten_meanwhile(models, weeks):
+    archive = Archive(models)
+    nora = archive.people.enrol("Nora", weeks[1][: 7 * RATE], rate=RATE)
+    assert archive.speakers(archive.add(weeks[1]))[0].name == "Nora"
+    forget = cache(lambda: PeopleService(archive.people, archive.log).forget("Nora", erase_name=True))
+    meeting = archive.add(weeks[0], on_progress=lambda _: forget())
+    assert [one.name for one in archive.speakers(meeting)] == [None, None]
+    assert nora.name.encode() not in archive.on_disk()
 
 
 def test_samples_are_bounded_and_go_after_a_day():
