@@ -14,9 +14,9 @@ from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, TypeVar
 
+from livediar.cores import CORES
 from livediar.errors import LivediarError
 from livediar.transcripts.transcript import one_line
-from livediar_service.config.limits import CORES
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

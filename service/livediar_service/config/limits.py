@@ -1,10 +1,6 @@
 """Every fixed limit of the daemon. docs/privacy.md lists them for users."""
 
-import os
 import time
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-"""Those that this process may use, which in a container can be fewer than the machine has."""
 
 MESSAGE_BYTES = 16 * 2**20
 TEXT_MESSAGE_BYTES = 4096

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from livediar_service.config.limits import CORES
+from livediar.cores import CORES
 
 T = TypeVar("T")
 

@@ -8,6 +8,7 @@ from typing import Annotated, BinaryIO
 from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from livediar.cores import CORES
 from livediar.schemas.meetings import Imported, ImportQuery
 from livediar.schemas.recordings import Progress
 from livediar_service.config import limits
@@ -22,7 +23,7 @@ from livediar_service.voices.service import VoiceService
 
 def routes(daemon: Daemon, log: MeetingLog, voices: VoiceService) -> Router:
     router = Router(Scope.FULL, "/v1/meetings", limits.RECORDING_BYTES)
-    turns = asyncio.Semaphore(max(1, limits.CORES - 1))  # A core is left to the live streams.
+    turns = asyncio.Semaphore(max(1, CORES - 1))  # A core is left to the live streams.
 
     def work(query: ImportQuery, file: BinaryIO, tell: Callable[[Progress], object]) -> Imported:
         from livediar_service.importing.service import ImportService  # It loads FFmpeg.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from livediar.cores import CORES
 from livediar.errors import InvalidValueError, LivediarError
 from livediar.transcripts.formats import Format
 from livediar_service.cli.batch import Show, working_through
@@ -23,7 +24,6 @@ from livediar_service.cli.options import (
     Track,
 )
 from livediar_service.cli.outputs import Outputs, announce, complain, identity_of, make_folder, output_names
-from livediar_service.config.limits import CORES
 
 if TYPE_CHECKING:
     from livediar.events import Event

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from livediar.audio import RATE
 from livediar.audio.decode import read_audio
+from livediar.cores import CORES
 from livediar.diarizer import Diarizer
 from livediar.errors import LivediarError
 from livediar.models.catalogue import CATALOGUE, SPEAKER, ModelChoice, default_folder
@@ -14,7 +15,6 @@ from livediar.models.listener import Models
 from livediar.models.loading import load_models
 from livediar.sample import CONVERSATION
 from livediar_service.cli.doctor.finding import Finding
-from livediar_service.config.limits import CORES
 from livediar_service.config.settings import Settings
 from livediar_service.server.port import bind
 

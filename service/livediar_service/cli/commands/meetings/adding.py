@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from livediar.cores import CORES
 from livediar.errors import LivediarError
 from livediar_service.cli.batch import Show, working_through
 from livediar_service.cli.commands.meetings.shared import AsJson, line_of, print_json
 from livediar_service.cli.options import ChannelsOption, Config, ModelsOption
 from livediar_service.cli.outputs import complain
-from livediar_service.config.limits import CORES
 
 if TYPE_CHECKING:
     from livediar.client import Client
