@@ -69,16 +69,14 @@ class Builder:
         self._constants.append(numpy_helper.from_array(array, name or f"constant{len(self._constants)}"))
         return self._constants[-1].name
 
-    def int8_linear(self, rows: str, matrix: Array, bias: Array | None = None, *, name: str = "") -> str:
-        """With a `name`, its constants can be found again."""
+    def part(self, layer: str, part: str, value: Array) -> str:
+        """A constant that can be found again, if its layer has a name."""
+        return self.constant(value, layer and f"{layer}.{part}")
 
-        def stored(part: str, value: Array) -> str:
-            return self.constant(value, name and f"{name}.{part}")
-
+    def int8_linear(self, rows: str, matrix: Array, bias: Array, *, name: str) -> str:
         weights, scales = quantise(matrix)
-        biases = () if bias is None else ("", stored("bias", bias))
-        operands = stored("weight", weights), stored("scales", scales), *biases
-        return self("DynamicQuantizeMatMul", rows, *operands, domain="com.microsoft")
+        operands = self.part(name, "weight", weights), self.part(name, "scales", scales)
+        return self("DynamicQuantizeMatMul", rows, *operands, "", self.part(name, "bias", bias), domain="com.microsoft")
 
     def reshape(self, value: str, *shape: int) -> str:
         return self("Reshape", value, np.array(shape))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from livediar.audio import FRAME, Floats
 from livediar.audio.ring import LazyRing, Ring
+from livediar.models.batching import Batcher
 from livediar.models.calibration import SEGMENTATION
 from livediar.models.interface import WINDOW_FRAMES, Activity
 from livediar.models.network import Network
@@ -36,10 +37,11 @@ class Segmentation:
 
 
 class FastSegmentation:
-    """The rewritten model, whose filters see each sample once."""
+    """The rewritten model. Its filters see each sample once, and its LSTMs take several streams' windows at once."""
 
-    def __init__(self, filters: Network, rest: Network) -> None:
-        self._filters, self._rest = filters, rest
+    def __init__(self, filters: Network, features: Network, classifier: Network) -> None:
+        self._filters, self._features = filters, features
+        self._classify = Batcher(lambda windows: classifier.run("logits", features=np.hstack(windows))[0])
 
     def scorer(self, audio: Ring) -> WindowScorer:
         def filtered(start: int, stop: int) -> Floats:
@@ -50,13 +52,13 @@ class FastSegmentation:
 
         def score(start: int, end: int) -> Floats:
             window = audio.rows(start, end)
-            logits: Floats = self._rest.run(
-                "logits",
+            (features,) = self._features.run(
+                "features",
                 extremes=pools.rows(start // POOL_HOP, (end - POOL_WIDTH) // POOL_HOP + 1),
                 mean=window.mean(keepdims=True),
                 deviation=np.sqrt(window.var(keepdims=True) + VARIANCE_FLOOR),
-            )[0][0]
-            return logits
+            )
+            return self._classify(features)
 
         return score
 

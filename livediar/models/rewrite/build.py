@@ -50,10 +50,11 @@ def _rewrite_speaker(original: Path, target: Path) -> None:
             raise ValueError(f"the rewritten graph's cosine to the original is {before @ after:.3f}")
 
 
-def _rewrite_speech(original: Path, filters: Path, rest: Path) -> None:
-    filters.write_bytes(segmentation.rewrite_filters(original))
-    rest.write_bytes(segmentation.rewrite_rest(original))
-    models = Segmentation(Network(original)), FastSegmentation(Network(filters), Network(rest))
+def _rewrite_speech(original: Path, *parts: Path) -> None:
+    rewrites = segmentation.rewrite_filters, segmentation.rewrite_features, segmentation.rewrite_classifier
+    for part, rewrite in zip(parts, rewrites, strict=True):
+        part.write_bytes(rewrite(original))
+    models = Segmentation(Network(original)), FastSegmentation(*map(Network, parts))
     for speech in _speech():
         audio = Ring(len(speech))
         audio.extend(speech)

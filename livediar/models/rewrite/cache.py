@@ -12,9 +12,9 @@ from platformdirs import user_cache_path
 from livediar.errors import ModelError
 from livediar.models.network import Network
 
-VERSION = 4
+VERSION = 5
 """Raised whenever a rewrite changes."""
-PARTS = {"speaker": ("campplus.onnx",), "speech": ("filters.onnx", "rest.onnx")}
+PARTS = {"speaker": ("campplus.onnx",), "speech": ("filters.onnx", "features.onnx", "classifier.onnx")}
 REFUSAL = "refused.txt"
 BUILD_SECONDS = 60
 """Some thirty times what a build takes on a laptop."""

@@ -1,4 +1,4 @@
-"""The segmentation model in two parts: filters that see each sample once, and the rest with int8 LSTMs."""
+"""The segmentation model in three parts: filters that see each sample once, a window's features, and int8 LSTMs."""
 
 from pathlib import Path
 
@@ -7,6 +7,8 @@ import numpy as np
 from livediar.models.graph import Array, Builder, Original, quantise
 
 _FILTER_SHAPE = (80, 1, 251)
+_FEATURE_LIMITS = -0.08, 4.0
+_SATURATING = 20.0
 
 
 def rewrite_filters(path: Path) -> bytes:
@@ -22,8 +24,8 @@ def rewrite_filters(path: Path) -> bytes:
     return build.serialise(["samples"], {"extremes": extremes})
 
 
-def rewrite_rest(path: Path) -> bytes:
-    """A window's `extremes` and its samples' `mean` and `deviation` to the original's `logits`."""
+def rewrite_features(path: Path) -> bytes:
+    """A window's `extremes` and its samples' `mean` and `deviation` to `features` [outputs, 1, channels]."""
     original, build = Original(path), Builder()
     (gain, bias), *norms = original.weights("InstanceNormalization")
     sums = original.constant(_FILTER_SHAPE).sum((1, 2))
@@ -42,23 +44,58 @@ def rewrite_rest(path: Path) -> bytes:
         )
         value = build("LeakyRelu", build("InstanceNormalization", value, *norm))
     value = build("Transpose", build.reshape(value, 1, 60, -1), perm=[2, 0, 1])
-    for layer in original.weights("LSTM"):
-        value = build.reshape(_int8_lstm(build, value, *layer), -1, 1, 256)
-    value = build.reshape(value, 1, -1, 256)
+    return build.serialise(["extremes", "mean", "deviation"], {"features": value})
+
+
+def rewrite_classifier(path: Path) -> bytes:
+    """`features` [outputs, windows, channels] to the original's `logits` [windows, outputs, 7].
+
+    The runtime rounds an LSTM's inputs and state to their range over the whole batch. Two constant channels at the
+    limits keep that range fixed, so that no window's result depends on the others'.
+    """
+    original, build = Original(path), Builder()
+    value = build("Clip", "features", *_FEATURE_LIMITS)
+    for limit in _FEATURE_LIMITS:
+        value = build("Pad", value, [0, 0, 0, 0, 0, 1], limit)
+    for index, layer in enumerate(original.weights("LSTM")):
+        value = _int8_lstm(build, value, *_with_constant_units(layer, directions=2 if index else 1))
+        value = build.reshape(build("Transpose", value, perm=[0, 2, 1, 3]), 0, 0, -1)
+    value = build("Transpose", value, perm=[1, 0, 2])
     for index, ((matrix,), (added,)) in enumerate(
         zip(original.weights("MatMul"), original.weights("Add"), strict=True)
     ):
-        value = build("Add", build("MatMul", build("LeakyRelu", value) if index else value, matrix), added)
-    return build.serialise(["extremes", "mean", "deviation"], {"logits": build("LogSoftmax", value, axis=-1)})
+        value, matrix = (build("LeakyRelu", value), matrix) if index else (value, _widened(matrix.T, 2).T)
+        value = build("Add", build("MatMul", value, matrix), added)
+    return build.serialise(["features"], {"logits": build("LogSoftmax", value, axis=-1)})
+
+
+def _widened(array: Array, groups: int) -> Array:
+    """With two zeros after each of the equal groups that its last axis consists of."""
+    grouped = array.reshape(*array.shape[:-1], groups, -1)
+    return np.pad(grouped, [(0, 0)] * array.ndim + [(0, 2)]).reshape(*array.shape[:-1], -1)
+
+
+def _with_constant_units(layer: list[Array], directions: int) -> tuple[Array, Array, Array]:
+    """As [direction, input, gate]. `directions` is how many the input has."""
+    forward, recurrent, bias = layer
+    forward, recurrent = (_widened(m.mT, 4) for m in (_widened(forward, directions), _widened(recurrent, 1)))
+    bias = _widened(bias, 8)
+    # Open input, output and forget gates, and cells that start far out on either side and stay there.
+    bias.reshape(2, 8, -1)[:, :3, -2:] = _SATURATING
+    return forward, recurrent, bias
 
 
 def _int8_lstm(build: Builder, value: str, forward: Array, recurrent: Array, bias: Array) -> str:
-    (w, w_scale), (r, r_scale) = (quantise(matrix.transpose(0, 2, 1)) for matrix in (forward, recurrent))
-    zero, unused = np.zeros(w_scale.shape, np.int8), ("",) * 4
+    (w, w_scale), (r, r_scale), size = quantise(forward), quantise(recurrent), recurrent.shape[1]
+    shape = build("Concat", [2], build("Shape", value, start=1, end=2), [size], axis=0)
+    hidden = np.r_[np.zeros(size - 2), -1, 1]
+    states, cells = (build("Expand", start, shape) for start in (hidden, hidden * _SATURATING))
+    zero = np.zeros(w_scale.shape, np.int8)
     return build(
         "DynamicQuantizeLSTM",
-        *(value, w, r, bias, *unused, w_scale, zero, r_scale, zero),
+        *(value, w, r, bias, "", states, cells, ""),
+        *(w_scale, zero, r_scale, zero),
         domain="com.microsoft",
         direction="bidirectional",
-        hidden_size=128,
+        hidden_size=size,
     )
