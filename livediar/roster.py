@@ -80,6 +80,10 @@ class Roster:
         return Lesson(person.id, vector, min(seconds, most)) if is_conceivable and seconds >= least else None
 
     @cached_property
+    def has_ignored(self) -> bool:
+        return any(person.ignored for person in self.people)
+
+    @cached_property
     def known(self) -> Floats:
         """For each person, from 0 to 1: how much has been learnt."""
         rooms = np.zeros_like(self.rows)[:, None] if self.rooms is None else self.rooms

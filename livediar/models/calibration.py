@@ -1,5 +1,6 @@
 """The numbers that differ between models: how to read their voice vectors, and their activity."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -47,8 +48,6 @@ class VoiceCalibration:
     """The vector of so much speech is half voice and half noise."""
     passage_frames: int
     """The longest run of pieces that is embedded as one."""
-    is_costly: bool
-    """Whether a vector takes a run of the network, so that it pays to do without some."""
     sharpness: float
     """Log-likelihood for each unit of a piece's likeness and each second of proof."""
     newcomer: float
@@ -79,12 +78,13 @@ class SpeechCalibration:
     """How far two people do that anyway."""
     notable_overlap: float
     """Above this probability of two at once, a step cannot rest."""
+    vague_frames: float
+    """Nor with more frames in doubt than this, where a look could settle them."""
 
 
 CAMPPLUS = VoiceCalibration(
     noise_seconds=1.6,
     passage_frames=66,
-    is_costly=True,
     sharpness=36,
     newcomer=0.7,
     plain_cosine=0.3,
@@ -97,7 +97,6 @@ CAMPPLUS = VoiceCalibration(
 BUILT_IN_VOICES = VoiceCalibration(
     noise_seconds=1.6,
     passage_frames=24,
-    is_costly=False,
     sharpness=42,
     newcomer=0.53,
     plain_cosine=0.25,
@@ -108,8 +107,20 @@ BUILT_IN_VOICES = VoiceCalibration(
     live_scrap=0.3,
 )
 SEGMENTATION = SpeechCalibration(
-    bias=(-0.4, 0.3), leave=0.15, stay_frames=20, track_trust=3.5, usual_sharing=0.2, notable_overlap=0.25
+    bias=(-0.4, 0.3),
+    leave=0.15,
+    stay_frames=20,
+    track_trust=3.5,
+    usual_sharing=0.2,
+    notable_overlap=0.25,
+    vague_frames=2,
 )
 BUILT_IN_SPEECH = SpeechCalibration(
-    bias=(0.05, 0.3), leave=0.02, stay_frames=11, track_trust=3.5, usual_sharing=0.3, notable_overlap=0.4
+    bias=(0.05, 0.3),
+    leave=0.02,
+    stay_frames=11,
+    track_trust=3.5,
+    usual_sharing=0.3,
+    notable_overlap=0.4,
+    vague_frames=math.inf,
 )

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from livediar.models.interface import VoiceSource, unit
+from livediar.models.interface import VoiceSource
 from livediar.tracking.evidence import Evidence
 from livediar.tracking.voices import Voices
 
@@ -26,9 +26,7 @@ def sharpen(evidence: Evidence, voices: Voices, source: VoiceSource, frames: ran
         start = max(cut - FREEDOM, int(pieces.start[left]) + LEAST_FRAMES, frames.start)
         end = min(cut + FREEDOM, int(pieces.end[right]) - LEAST_FRAMES, frames.stop)
         if start <= cut <= end and len(sounds := source.glimpse(start, end)) == end - start:
-            before, after = unit(
-                evidence.pieces.totals(pair[:, None] == evidence.pieces.voice).vector[:, -sounds.shape[1] :]
-            )
+            before, after = voices.glimpsed(evidence.pieces, sounds.shape[1])[0][np.searchsorted(voices.keys, pair)]
             cut = start + int(np.append(np.float32(0), sounds @ (before - after)).cumsum().argmax())
             pieces.end[left] = pieces.start[right] = cut
             evidence.piece_at[evidence.span(start, cut), 0] = first + left

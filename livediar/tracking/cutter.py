@@ -6,13 +6,13 @@ from operator import getitem
 import numpy as np
 
 from livediar.audio import Floats
+from livediar.models.calibration import VoiceCalibration
 from livediar.models.interface import PIECE_FRAMES, WINDOW_FRAMES, Activity, VoiceSource
 from livediar.tracking.evidence import NOBODY, Evidence, Indices, Pieces
 from livediar.tracking.pace import Pace
-from livediar.tracking.resting import sounds_like
 from livediar.tracking.spans import Mask, runs
 from livediar.tracking.totals import Totals
-from livediar.tracking.voices import Voices
+from livediar.tracking.tuning import Tuning
 
 LONGEST_PIECE = 20
 HOLE_FRAMES = 2
@@ -27,10 +27,9 @@ _TRUST = (
 
 
 class Cutter:
-    def __init__(self, evidence: Evidence, voices: Voices, pace: Pace) -> None:
+    def __init__(self, evidence: Evidence, calibration: VoiceCalibration, tuning: Tuning, pace: Pace) -> None:
         self._open_frames = pace.open_frames
-        self._evidence, self._voices = evidence, voices
-        self._calibration, self._tuning = voices.calibration, voices.tuning
+        self._evidence, self._calibration, self._tuning = evidence, calibration, tuning
         self._previous: Activity | None = None
 
     def take(self, activity: Activity, source: VoiceSource, due: int) -> None:
@@ -89,28 +88,12 @@ class Cutter:
         patience = max(self._tuning.shortest_piece, min(self._tuning.worth_waiting_for, window.end - due))
         for start, end, track in cuts:
             start, end = start + opened, end + opened
-            # A telephone makes voices alike, so there every piece is needed to tell them apart.
-            if self._calibration.is_costly and self._voices.thinness < self._tuning.thin:
-                start = self._lengthen(pieces, track, start, end, source)
             growing = end == window.end and start >= due
             if end - start >= (patience if growing else self._tuning.shortest_piece):
                 parts = -((start - end) // LONGEST_PIECE)
                 for left, right in pairwise(start + (end - start) * part // parts for part in range(parts + 1)):
                     vector = source.vector(_widened(window, track, left, right), right)
                     self._add(source, vector, left, right, track, alone=True)
-
-    def _lengthen(self, pieces: Pieces, track: int, start: int, end: int, source: VoiceSource) -> int:
-        """A sure turn that plainly goes on needs no new piece for a while. Returns where the rest of the run starts."""
-        tuning = self._tuning
-        before = (pieces.end == start) & (pieces.track == track) & pieces.alone & (pieces.confidence > tuning.sure)
-        for row in np.flatnonzero(before)[-1:].tolist():
-            while (stop := min(start + PIECE_FRAMES, end - tuning.fresh_frames)) >= start + tuning.shortest_piece:
-                heard = range(stop - PIECE_FRAMES, stop)
-                is_too_long = stop - pieces.start[row] > tuning.lengthened
-                if is_too_long or not sounds_like(int(pieces.voice[row]), self._evidence, self._voices, source, heard):
-                    break
-                start = pieces.end[row] = stop
-        return start
 
     def _cut_unheard(self, window: Activity, opened: int, first_piece: int, source: VoiceSource, due: int) -> None:
         """A track that is only heard briefly or in an overlap needs a piece too, once it is due."""

@@ -36,8 +36,8 @@ class Presence:
             second[overlap] = _second_speakers(evidence, voices, start + overlap, main[overlap], on_track[overlap])
         self._belief = np.append(pieces.confidence, np.float32(0))[piece_at[:, 0]]
         if live:
-            is_wary = any(person.ignored for person in voices.naming.roster.people)
-            odds[:, 0] += (tuning.wary_caution if is_wary else tuning.live_caution) * np.log(self._belief + 1e-3)
+            caution = tuning.wary_caution if voices.naming.roster.has_ignored else tuning.live_caution
+            odds[:, 0] += caution * np.log(self._belief + 1e-3)
         self._pieces, self._weights = pieces, voices.calibration.right_turn
         self._silent = np.float32(tuning.silent)
         self._main, self._second, self._odds = main, second, odds.clip(self._silent)

@@ -48,7 +48,7 @@ class Tracker:
         self._pace = pace
         frames = REVISABLE_FRAMES + 4 * REVIEW_FRAMES
         self.evidence = Evidence(frames, MOST_SOUNDS + REVISABLE_PIECES + 4 * self._pace.most_pieces, dimensions)
-        self._cutter = Cutter(self.evidence, voices, pace)
+        self._cutter = Cutter(self.evidence, voices.calibration, self._tuning, pace)
         self._passages = Passages(self.evidence, voices.calibration, self._tuning, pace.step)
         self._live = LiveTurns(self._tuning.floor_frames)
         self._hindsight = Hindsight(frames)

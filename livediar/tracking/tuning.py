@@ -29,12 +29,6 @@ class Tuning:
     plain_lead: float = 0.05
     """The built-in model must also hear its voice with a cosine this much above any other's."""
     longest_rest: int = 36
-    lengthened: int = 48
-    """A piece goes on without a new vector until it has so many frames."""
-    thin: float = 0.7
-    """But not on a channel this thin."""
-    fresh_frames: int = 10
-    """The end of a run is left for a new piece: the speaker may have changed there."""
 
     # Labels
     jump: float = 0.05
@@ -63,7 +57,7 @@ class Tuning:
     """The odds below which two are merged."""
     count_odds: float = 4.0
     """Added while there are fewer voices than the user said."""
-    scrap: float = 6.0
+    scrap: float = 9.0
     """What the last pass takes from the odds of a voice of one second. It falls with the square of its speech."""
 
     # Turns

@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from livediar.audio import Floats
 from livediar.models.calibration import BUILT_IN_SPEECH
+from livediar.models.interface import unit
 from livediar.models.listener import SpeakerModel
 from livediar.tracking.decisions import Named
 from livediar.tracking.evidence import NOBODY, Indices, Pieces
 from livediar.tracking.naming import Naming
 from livediar.tracking.spans import Mask
-from livediar.tracking.totals import Totals
+from livediar.tracking.totals import EXTRA_COLUMNS, Totals
 from livediar.tracking.tuning import Tuning
 
 
@@ -48,6 +50,12 @@ class Voices:
 
     def totals(self, pieces: Pieces) -> Totals:
         return pieces.totals(self.members(pieces))
+
+    def glimpsed(self, pieces: Pieces, dimensions: int) -> tuple[Floats, Floats]:
+        """Each voice's unit vector in the dimensions of `VoiceSource.glimpse`, and its seconds."""
+        members = (self.members(pieces) & pieces.alone).astype(np.float32)
+        totals = Totals(members @ pieces.sums[:, -dimensions - EXTRA_COLUMNS :])
+        return unit(totals.vector), totals.weight
 
     def rename(self, pieces: Pieces) -> list[Named]:
         changes = self.naming.update(self.keys, self.totals(pieces), pieces)
