@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 _CROWDED_SECONDS = 0.02
 """The loop needs help when one round of it takes this long."""
+_THREADS_FOR_A_CORE = 3
+"""Streams can share a run of the segmentation model only if they are under way at once."""
 
 
 class Workers:
@@ -21,7 +23,7 @@ class Workers:
     """
 
     def __init__(self) -> None:
-        self.pool = ThreadPoolExecutor(CORES, "diarizer")
+        self.pool = ThreadPoolExecutor(_THREADS_FOR_A_CORE * CORES, "diarizer")
         self._help: Future[Any] | None = None
 
     async def run(self, function: Callable[[], T], is_light: bool) -> T:
