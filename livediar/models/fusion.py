@@ -45,9 +45,9 @@ def untracked(first: int, count: Floats, plausible: NDArray[np.bool_], thinness:
     return Activity(first, count, count[:, :1], count[:, :1] - count[:, 1:] / np.float32(2), BUILT_IN_SPEECH, thinness)
 
 
-def fused(window: Activity, glance: Activity, known: int, plausible: NDArray[np.bool_]) -> Activity:
-    """The built-in model has a say in the frames before `known`."""
-    kept, heard = plausible[:, None], slice(known - window.first)
+def fused(window: Activity, glance: Activity, known: int) -> Activity:
+    """The built-in model has a say in the frames before `known`. Where it rules speech out, there is none."""
+    kept, heard = glance.count[:, :1] > 0, slice(known - window.first)
     count = window.count * kept
     count[heard] += SHARE * (glance.count[heard] - count[heard])
     return Activity(window.first, count, window.tracks * kept, window.alone * kept, window.calibration, glance.thinness)

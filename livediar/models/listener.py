@@ -71,19 +71,19 @@ class Listener:
         step, end = len(samples) // FRAME, self._advance(len(samples))
         first = max(0, end - WINDOW_FRAMES)
         count = self._streaming[0].count(first)
-        self._plausible = plausible_speech(count, end - self.delay - first)
-        if not (self._plausible[-step:].any() or is_awaited):
+        plausible = plausible_speech(count, end - self.delay - first)
+        if not (plausible[-step:].any() or is_awaited):
             return None
         if count[-step:, 0].mean() > 0.5:
             self._channel.hear(self._features.rows(end - step, end))
-        return untracked(first, count, self._plausible, self._channel.thinness)
+        return untracked(first, count, plausible, self._channel.thinness)
 
     def look(self, glance: Activity) -> Activity:
         """The same window as the segmentation model hears it, if there is one."""
         if self._score_window is None:
             return glance
         window = window_activity(self._score_window, self.audio.end // FRAME).until(glance.end)
-        return fused(window, glance, self._streaming[0].known, self._plausible)
+        return fused(window, glance, self._streaming[0].known)
 
     def _advance(self, samples: int) -> int:
         end = self.audio.end // FRAME
