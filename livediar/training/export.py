@@ -5,6 +5,7 @@ would cost more than the arithmetic.
 """
 
 from collections.abc import Container
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,22 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from livediar.audio import Floats
+from livediar.audio.decode import read_audio
 from livediar.audio.features import BANDS, ROWS_PER_FRAME
 from livediar.errors import LivediarError
 from livediar.models.graph import Builder
+from livediar.models.integers import Convolution, IntegerLayers
+from livediar.sample import CONVERSATION
 from livediar.training import network as design
+from livediar.training.acoustics import make_rooms
+from livediar.training.corpus import unit_power
+from livediar.training.filterbank import features_of
 from livediar.training.network import DELAY_FRAMES, VOICE_SIZE, Layer, Network
+from livediar.training.noises import LENGTH, make_noises
 
 _END = np.iinfo(np.int64).max
 _LEAST_FOR_INT8 = 100_000
-"""Weights in a layer."""
+"""Multiplications in one step of a layer. With fewer, rounding saves next to no time."""
 _TOLERANCE = 0.02
 """Of an output's largest value. Weights are stored as float16."""
 ROUNDED_TOLERANCE = 0.2
@@ -55,29 +63,43 @@ class _Graph(Builder):
         return self("Slice", joined, [start], [start - shape.history or _END], [axis])
 
     def normalise(self, fbank: str) -> str:
-        power = self("Add", self("Exp", self("Unsqueeze", fbank, [0])), design.SILENT_POWER)
-        level = self("ReduceMean", power, axes=[3])
-        levels = self.with_past(level, [1, 1, design.LEVEL_HOPS - 1, 1], 2)
-        recent = self("AveragePool", levels, kernel_shape=[design.LEVEL_HOPS, 1])
+        """To [1, hop, band, 2]."""
+        power = self("Add", self("Exp", fbank), design.SILENT_POWER)
+        level = self("ReduceMean", power, axes=[2])
+        levels = self.with_past(self.reshape(level, 1, 1, -1), [1, 1, design.LEVEL_HOPS - 1], 2)
+        recent = self.reshape(self("AveragePool", levels, kernel_shape=[design.LEVEL_HOPS]), 1, -1, 1)
         spectrum = self("Log", self("Add", self("Div", power, level), design.BAND_FLOOR))
         loudness = self("Log", self("Add", self("Div", level, recent), design.LEVEL_FLOOR))
-        both = self("Concat", spectrum, self("Expand", loudness, [1, 1, 1, BANDS]), axis=1)
+        planes = self("Concat", spectrum, self("Expand", loudness, [1, 1, BANDS]), axis=0)
+        both = self("Transpose", self("Unsqueeze", planes, [0]), perm=[0, 2, 3, 1])
         return self("Mul", both, design.LOG_SCALE)
 
-    def layers(self, x: str, name: str, layers: nn.Sequential) -> str:
+    def over_bands(self, x: str, layers: nn.Sequential) -> str:
+        example = design.normalise(_example_features()[None])
         for index, layer in enumerate(layers):
             assert isinstance(layer, Layer)
-            x = (self._over_bands if layer.shape.bands else self._over_time)(x, f"{name}.{index}", layer)
+            x, example = self._convolve(x, f"spectral.{index}", layer, example), layer(example)
         return x
 
-    def _over_bands(self, x: str, name: str, layer: Layer) -> str:
+    def over_time(self, x: str, name: str, layers: nn.Sequential) -> str:
+        for index, layer in enumerate(layers):
+            assert isinstance(layer, Layer)
+            x = self._over_time(x, f"{name}.{index}", layer)
+        return x
+
+    def _convolve(self, x: str, name: str, layer: Layer, example: Tensor) -> str:
         shape, (weight, bias) = layer.shape, _folded(layer.weight, layer.norm)
         if shape.history:
-            x = self.with_past(x, [1, shape.inputs, shape.history, shape.bands], 2)
+            x = self.with_past(x, [1, shape.history, shape.bands, shape.inputs], 1)
         kernel = weight.view(shape.outputs, *shape.kernel, shape.inputs).permute(0, 3, 1, 2)
-        pads = [0, shape.kernel[1] // 2] * 2
-        y = self("Relu", self("Conv", x, *self.affine(name, kernel, bias), strides=shape.stride, pads=pads))
-        return y if shape.skip is None else self("Add", y, self.tap(x, shape, shape.skip, 2))
+        convolution = Convolution(kernel.numpy(), bias.numpy(), shape.stride, (0, shape.kernel[1] // 2))
+        if f"{name}.weight" in self._unrounded or weight.numel() * shape.bands / shape.stride[1] < _LEAST_FOR_INT8:
+            y = self("Relu", convolution.in_floats(self, x, *self.affine(name, kernel, bias)))
+        else:
+            make = IntegerLayers(self)
+            planes = make.rounded(x, [example[0].permute(1, 2, 0).numpy()])
+            y = self("DequantizeLinear", *make.convolve(planes, convolution, is_rectified=True, name=name).operands)
+        return y if shape.skip is None else self("Add", y, self.tap(x, shape, shape.skip, 1))
 
     def _over_time(self, x: str, name: str, layer: Layer) -> str:
         shape, taps = layer.shape, [x]
@@ -94,6 +116,14 @@ class _Graph(Builder):
         return self.int8_linear(x, weight.numpy().T, bias.numpy(), name=name)
 
 
+@cache
+def _example_features() -> Tensor:
+    """Speech, noise and both, whose results set the range of each 8-bit value."""
+    rng, speech = np.random.default_rng(0), unit_power(read_audio(CONVERSATION))[: 8 * LENGTH]
+    noise = np.concatenate(make_noises([], make_rooms({}, 2, rng), 8, rng))
+    return features_of(np.concatenate([speech[: 4 * LENGTH], noise, (speech + noise / 4)[4 * LENGTH :]]))
+
+
 def _folded(weight: Tensor, norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
     """The weight and bias of a linear map followed by its batch normalisation."""
     assert norm.running_var is not None and norm.running_mean is not None
@@ -103,16 +133,15 @@ def _folded(weight: Tensor, norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Tens
 
 @torch.no_grad()
 def to_onnx(network: Network, unrounded: Container[str] = ()) -> onnx.ModelProto:
-    """Rounded to 8 bits, the large layers fit a processor's cache. `unrounded` names weights that keep 16."""
+    """The large layers run in 8 bits, which is faster, but for the weights that `unrounded` names."""
     graph = _Graph(unrounded)
-    planes = graph.layers(graph.normalise("fbank"), "spectral", network.spectral)
-    rows = graph("Reshape", graph("Transpose", planes, perm=[0, 2, 3, 1]), [-1, design.TEMPORAL[0].inputs])
-    shared = graph.layers(rows, "temporal", network.temporal)
-    features = graph.layers(shared, "voice", network.voice)
+    rows = graph.reshape(graph.over_bands(graph.normalise("fbank"), network.spectral), -1, design.TEMPORAL[0].inputs)
+    shared = graph.over_time(rows, "temporal", network.temporal)
+    features = graph.over_time(shared, "voice", network.voice)
     weights = graph("Sigmoid", graph.linear(features, "attention", network.attention.weight, network.attention.bias))
     voice = graph.linear(features, "projection", *_folded(network.projection.weight, network.centring))
     graph("Unsqueeze", graph("Mul", voice, weights), [0], name="voice")
-    context = graph.layers(shared, "activity", network.activity)
+    context = graph.over_time(shared, "activity", network.activity)
     logits = graph.linear(context, "classes", network.classes.weight.detach(), network.classes.bias.detach())
     graph("Unsqueeze", graph("LogSoftmax", logits), [0], name="activity")
     graph("Concat", *graph.futures, axis=1, name="next_state")
@@ -136,8 +165,12 @@ def from_onnx(model: onnx.ModelProto) -> Network:
             if not isinstance(module, Layer | nn.Linear):
                 continue
             weight, bias = (torch.from_numpy(stored[f"{name}.{part}"]) for part in ("weight", "bias"))
-            if f"{name}.scales" in stored:
-                weight = (weight * torch.from_numpy(stored[f"{name}.scales"])).T
+            scales = torch.from_numpy(stored.get(f"{name}.scales", np.ones(0)))
+            if f"{name}.input_scale" in stored:
+                weight = weight * scales[:, None, None, None]
+                bias = bias * scales * float(stored[f"{name}.input_scale"])
+            elif len(scales):
+                weight = (weight * scales).T
             module.weight.copy_(weight.movedim(1, -1).flatten(1))
             if isinstance(module, Layer):
                 module.norm.bias.copy_(bias)
