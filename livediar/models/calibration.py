@@ -113,7 +113,7 @@ SEGMENTATION = SpeechCalibration(
     track_trust=3.5,
     usual_sharing=0.2,
     notable_overlap=0.25,
-    vague_frames=8,
+    vague_frames=2,
 )
 BUILT_IN_SPEECH = SpeechCalibration(
     bias=(0.05, 0.3),
