@@ -57,9 +57,9 @@ class Pieces:
         """The seconds that may teach about a voice."""
         return self.weight * self.alone
 
-    def totals(self, members: Mask) -> Totals:
+    def totals(self, members: Mask, first_column: int = 0) -> Totals:
         """`members` is [groups, pieces]."""
-        return Totals((members & self.alone).astype(np.float32) @ self.sums)
+        return Totals((members & self.alone).astype(np.float32) @ self.sums[:, first_column:])
 
     def __len__(self) -> int:
         return len(self.start)

@@ -22,7 +22,8 @@ class Passage(NamedTuple):
 
 class Passages:
     def __init__(self, evidence: Evidence, calibration: VoiceCalibration, tuning: Tuning, step: int) -> None:
-        self._reach, self._is_thrifty = whole_reach(step), step <= PIECE_FRAMES
+        self._reach = whole_reach(step)
+        self._embeds_all = step > PIECE_FRAMES
         """Long steps save so much that every passage can be embedded again."""
         self._evidence, self._calibration, self._tuning = evidence, calibration, tuning
         self._closed = 0
@@ -46,13 +47,11 @@ class Passages:
                 self._closed = end
             if len(rows) > 1:
                 sums = pieces.sums[rows].sum(0)
-                if in_doubt := not (
-                    self._is_thrifty and self._is_beyond_doubt(Totals(sums), int(pieces.voice[rows[0]]))
-                ):
+                if is_new := self._embeds_all or not self._is_beyond_doubt(Totals(sums), int(pieces.voice[rows[0]])):
                     noise_seconds = self._calibration.noise_seconds
                     sums = Totals.row_of(source.whole(start, end), source.worth(start, end), noise_seconds)
                 self._evidence.join([first + row for row in rows], sums)
-                return Passage(first + min(rows), len(rows) - 1, in_doubt)
+                return Passage(first + min(rows), len(rows) - 1, is_new)
         return None
 
     def _is_beyond_doubt(self, run: Totals, voice: int) -> bool:

@@ -53,8 +53,7 @@ class Voices:
 
     def glimpsed(self, pieces: Pieces, dimensions: int) -> tuple[Floats, Floats]:
         """Each voice's unit vector in the dimensions of `VoiceSource.glimpse`, and its seconds."""
-        members = (self.members(pieces) & pieces.alone).astype(np.float32)
-        totals = Totals(members @ pieces.sums[:, -dimensions - EXTRA_COLUMNS :])
+        totals = pieces.totals(self.members(pieces), first_column=-dimensions - EXTRA_COLUMNS)
         return unit(totals.vector), totals.weight
 
     def rename(self, pieces: Pieces) -> list[Named]:

@@ -85,6 +85,8 @@ class ImportService:
         if known := self._known(digest, query.path):
             return known
         self._log.check_kept(_start(file, query, seconds or 0) + (seconds or 0))
+        with self._log.folder.locked(create=True), self._log.opened(create=True):
+            pass  # Only a log that exists notes who is forgotten while this is heard.
 
         def progress(heard: float) -> None:  # Finding words counts as much as finding turns.
             tell(Progress(heard=heard / (1 + kept.transcribe), seconds=seconds))
@@ -145,12 +147,12 @@ class ImportService:
         meeting, result, query = Meeting.find(db, meeting_id), heard.result, heard.query
         assert meeting
         turns = [Turn(turn.speaker, milliseconds(turn.start), milliseconds(turn.end)) for turn in result.turns]
-        gone = self._log.forgotten
-        names = {one.id: (None, None) if one.person in gone else (one.name, one.person) for one in result.speakers}
-        changes.add_turns(meeting, turns, names)
+        changes.add_turns(meeting, turns, {one.id: (one.name, one.person) for one in result.speakers})
         if heard.words is not None:
             add_words(meeting, self._log.folder.words(meeting_id), heard.words)
-        self._voices.note(meeting, heard.voices, heard.roster)
+        # Someone who was forgotten meanwhile has no name here, but must not be kept as a stranger either.
+        named = {one.id for one in result.speakers if one.person}
+        self._voices.note(meeting, {who: one for who, one in heard.voices.items() if who not in named}, heard.roster)
         length = milliseconds(result.duration)
         meeting.update(digest=heard.digest, source=query.path, channel=query.channel)
         meeting.update(state="closed", title=query.title or None, length=length)

@@ -27,7 +27,7 @@ from livediar_service.meetings.audio import MeetingAudio, Publish
 from livediar_service.meetings.clock import ClockSteps
 from livediar_service.meetings.commit_gate import CommitGate
 from livediar_service.meetings.service import DAY, MeetingService
-from livediar_service.meetings.store import changes
+from livediar_service.meetings.store import changes, persons
 from livediar_service.meetings.store.database import Database, folded
 from livediar_service.meetings.store.writer import COMMITTED, Writer
 from livediar_service.meetings.tracker import MeetingTracker, Run
@@ -120,7 +120,7 @@ class MeetingLog(MeetingService):
         """`start_task` reports work that fails. Streams that have not ended when it is left are closed."""
         self._loop = asyncio.get_running_loop()
         if self.settings.enabled or self.folder.database.exists():
-            self._writer.submit(self._close_cut, lambda _: self.folder.remove_drafts())
+            self._writer.submit(self._close_cut, persons.clear_forgotten, lambda _: self.folder.remove_drafts())
         tasks = [start_task("meeting clock", self._tick()), start_task("meeting retention", self._apply_retention())]
         tasks.append(start_task("search index", self._keep_index()))
         if self.transcriber:

@@ -54,8 +54,6 @@ class MeetingService:
         self.recordings = Recordings(self.folder)
         self.on_change: list[Callable[[MeetingChange], object]] = []
         """Each is called once a change is committed, on the thread that made it."""
-        self.forgotten: set[str] = set()
-        """People's ids. Work that began with an older roster asks here, in its transaction, before it writes a name."""
 
     def list(self, **terms: object) -> Sequence[MeetingSummary]:
         """Newest first. The terms are a `Query`'s."""
@@ -191,7 +189,6 @@ class MeetingService:
 
     def forget_person(self, person: str, name: str, erase_name: bool) -> int:
         """Call it before the streams learn that the person is gone."""
-        self.forgotten.add(person)
         with self.opened() as db:
             has_voices = db.execute("SELECT 1 FROM voices").fetchone()
         forget = partial(self._write, partial(persons.forget, person, name, erase_name))

@@ -1,7 +1,7 @@
 """Says who a meeting's unnamed speakers may be: someone enrolled, or someone from an earlier meeting."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,17 +28,14 @@ class Voice(NamedTuple):
     seconds: float
 
 
-def suggest(
-    db: Database, heard: Mapping[tuple[str, str], Voice], roster: Roster, forgotten: Container[str]
-) -> list[str]:
+def suggest(db: Database, heard: Mapping[tuple[str, str], Voice], roster: Roster) -> list[str]:
     """For these meetings' speakers. Returns the meetings in which a suggestion changed."""
     if not (heard and roster.people):
         return []
     changed = []
     for (meeting, speaker), chances in zip(heard, _chances(list(heard.values()), roster), strict=True):
         person = roster.people[chances.argmax()]
-        is_probable = chances.max() >= PROBABLE and not person.ignored and person.id not in forgotten
-        who = (person.name, person.id) if is_probable else (None, None)
+        who = (person.name, person.id) if chances.max() >= PROBABLE and not person.ignored else (None, None)
         changed += [meeting] * voices.suggest(db, meeting, speaker, *who)
     return changed
 

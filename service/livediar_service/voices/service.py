@@ -70,7 +70,7 @@ class VoiceService:
         if days := self._log.settings.keep_voices_days:
             recognising.keep(meeting, heard, self._models(), days * DAY)
         by_key = {(meeting.id, speaker): voice for speaker, voice in heard.items()}
-        return bool(recognising.suggest(meeting.db, by_key, roster, self._log.forgotten) or (days and heard))
+        return bool(recognising.suggest(meeting.db, by_key, roster) or (days and heard))
 
     def note_ended(self, meeting_id: str, samples: Mapping[str, Sample], roster: Roster) -> None:
         """A stream's samples, which are already held. Those of voices that are not in the meeting are let go."""
@@ -97,9 +97,7 @@ class VoiceService:
         }
         with suppress(StorageError):  # They are only suggestions.
             self._log.change(
-                lambda db: recognising.suggest(
-                    db, recognising.kept_voices(db, models) | in_memory, roster, self._log.forgotten
-                )
+                lambda db: recognising.suggest(db, recognising.kept_voices(db, models) | in_memory, roster)
             )
 
     def _speech(self, meeting_id: str, speaker: str) -> Samples:

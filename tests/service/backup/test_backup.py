@@ -16,6 +16,9 @@ from livediar_service.backup import unpacking
 from livediar_service.backup.packing import LOG, pack
 from livediar_service.config.settings import Settings
 from livediar_service.meetings.service import MeetingService
+from livediar_service.meetings.store import changes
+from livediar_service.meetings.store.meeting import Meeting
+from livediar_service.people.service import PeopleService
 
 RELEASED = Path(__file__).parent.parent / "released" / "a4726d9" / "data"
 
@@ -50,6 +53,20 @@ def test_from_a_running_daemon_into_another(start_daemon, livediar, conversation
     other.push(conversation[: 15 * RATE])
     with pytest.raises(InvalidValueError, match=r"meetings \(4\)"):
         there.meetings.restore(file)
+
+
+def test_people_who_were_forgotten_are_named_again_after_a_restore(packed, tmp_path):
+    log, people = MeetingService(tmp_path / "new"), People(tmp_path / "new" / "people")
+    unpacking.restore(io.BytesIO(packed), log)
+    person = next(iter(people))
+    for one in list(people):
+        PeopleService(people, log).forget(one.id, erase_name=True)
+    log.delete(*(meeting.id for meeting in log.list()))
+    unpacking.restore(io.BytesIO(packed), log)
+    last = log.summary("last")
+    with log.opened() as db:
+        changes.override_name(Meeting.find(db, last.id), last.speakers[0].id, ("Back", person.id))
+    assert "Back" in [speaker.name for speaker in log.summary(last.id).speakers]
 
 
 def with_member(packed, name, content):

@@ -128,6 +128,22 @@ def test_filters(room):
         room.meetings(since="01/02/2027")
 
 
+def test_a_stream_that_has_not_yet_heard_of_it_cannot_name_someone_forgotten(room):
+    room.log.forget_person("p1", "Bartholomew", erase_name=True)
+    room.take(named("S1", "Bartholomew", "p1"))
+    room.talk("S4", 30, 40, "Bartholomew", "p1")
+    room.end_run()
+    assert room.turns() == [("S1", 0, 10), ("S2", 10, 20), ("S3", 20, 30), ("S4", 30, 40)]
+    assert b"Bartholomew" not in room.bytes_on_disk()
+
+
+def test_someone_whose_forgetting_was_cut_short_is_named_again_after_an_enrolment(room):
+    room.log.forget_person("p1", "Ada", erase_name=True)
+    room.log.tie_person("p1", "Ada")
+    room.take(named("S1", "Ada", "p1"))
+    assert room.turns()[0] == ("Ada", 0, 10)
+
+
 def test_a_person_is_renamed_and_kept_or_erased(room):
     room.take(named("S1", "Ada", "p1"), named("S2", "Bartholomew", "p2"))
     room.log.stop()

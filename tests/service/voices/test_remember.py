@@ -159,14 +159,18 @@ def test_someone_who_is_probably_enrolled_is_suggested(models, weeks):
     assert b"Nora" not in archive.on_disk()
 
 
-def test_an_import_does_not_name_someone_who_was_forgotten_meanwhile(models, weeks):
-    archive = Archive(models)
+@pytest.mark.parametrize("has_log", [False, True])
+def test_an_import_keeps_nothing_of_someone_who_was_forgotten_meanwhile(models, weeks, has_log):
+    archive, other_command = Archive(models, keep_voices_days=7), Archive(models)
     nora = archive.people.enrol("Nora", weeks[1][: 7 * RATE], rate=RATE)
-    assert archive.speakers(archive.add(weeks[1]))[0].name == "Nora"
-    forget = cache(lambda: PeopleService(archive.people, archive.log).forget("Nora", erase_name=True))
+    if has_log:
+        assert archive.speakers(archive.add(weeks[1]))[0].name == "Nora"
+    forget = cache(lambda: PeopleService(other_command.people, other_command.log).forget("Nora", erase_name=True))
+    before = len(archive.vectors())
     meeting = archive.add(weeks[0], on_progress=lambda _: forget())
     assert [one.name for one in archive.speakers(meeting)] == [None, None]
     assert nora.name.encode() not in archive.on_disk()
+    assert len(archive.vectors()) == before + 1
 
 
 def test_samples_are_bounded_and_go_after_a_day():

@@ -108,5 +108,18 @@ _VERSION_2 = (
     END""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1, _VERSION_2)
+# A stream or an import, in any process, may still work with a roster that holds someone who has been forgotten.
+_VERSION_3 = (
+    "CREATE TABLE forgotten (person TEXT PRIMARY KEY) WITHOUT ROWID",
+    """CREATE TRIGGER forgotten_added BEFORE INSERT ON speakers WHEN new.person IN forgotten BEGIN
+        INSERT INTO speakers (meeting, id) VALUES (new.meeting, new.id);
+        SELECT raise(IGNORE);
+    END""",
+    """CREATE TRIGGER forgotten_named BEFORE UPDATE OF person, suggested_person ON speakers
+    WHEN new.person IN forgotten OR new.suggested_person IN forgotten BEGIN
+        SELECT raise(IGNORE);
+    END""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1, _VERSION_2, _VERSION_3)
 """Step n takes a log from version n to n + 1."""

@@ -8,6 +8,7 @@ IS_PERSON = "(person = ?1 OR (person IS NULL AND folded(name) = folded(?2)))"
 def rename(person: str, old_name: str, name: str, db: Database) -> int:
     """Speakers who were given the old name by hand become that person too. Returns the meetings changed."""
     change, terms = f"SET person = ?1, name = ?3 WHERE {IS_PERSON}", (person, old_name, name)
+    db.execute("DELETE FROM forgotten WHERE person = ?", (person,))  # Deleting their clips must have failed.
     db.execute(f"UPDATE former_speakers {change}", terms)
     db.execute("UPDATE speakers SET suggested_name = ? WHERE suggested_person = ?", (name, person))
     return len(set(db.execute(f"UPDATE speakers {change} RETURNING meeting", terms)))
@@ -19,6 +20,7 @@ def forget(person: str, name: str, erase_name: bool, db: Database) -> int:
         "SELECT voice FROM voices JOIN speakers AS own ON own.meeting = voices.meeting AND own.id = speaker"
         f" WHERE (own.meeting, coalesce(merged_into, id)) IN (SELECT meeting, id FROM speakers WHERE {IS_PERSON})"
     )
+    db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (person,))
     db.execute(f"DELETE FROM voices WHERE voice IN ({theirs})", (person, name))
     db.execute(
         "UPDATE speakers SET suggested_name = NULL, suggested_person = NULL WHERE suggested_person = ?", [person]
@@ -34,3 +36,8 @@ def forget(person: str, name: str, erase_name: bool, db: Database) -> int:
         f" meeting IN (SELECT key FROM meetings WHERE state IN ('closed', 'cut')) WHERE {IS_PERSON} RETURNING meeting"
     )
     return len(set(db.execute(erase, (person, name))))
+
+
+def clear_forgotten(db: Database) -> None:
+    """For a daemon's start, when nothing else is at work with an older roster."""
+    db.execute("DELETE FROM forgotten")
