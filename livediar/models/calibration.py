@@ -1,7 +1,7 @@
 """The numbers that differ between models: how to read their voice vectors, and their activity."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 
@@ -100,12 +100,14 @@ BUILT_IN_VOICES = VoiceCalibration(
     sharpness=42,
     newcomer=0.53,
     plain_cosine=0.25,
-    two_people=TwoPeople(1.0, 9.0, -17.0, 1.0, -0.5, 2.9, -4.5),
+    two_people=TwoPeople(2.1, 5.7, -14.1, 1.0, -0.5, 2.9, -4.0),
     right_turn=RightTurn(-0.29, 0.27, 0.85, 0.14, -1.51),
     caution=0.3,
     rarity=1.0,
     live_scrap=0.3,
 )
+UNTRACKED_VOICES = replace(BUILT_IN_VOICES, two_people=TwoPeople(1.0, 9.0, -17.0, 1.0, -0.5, 2.9, -4.5))
+"""Without the segmentation model no tracks keep people apart, so the amount of speech has to count for more."""
 SEGMENTATION = SpeechCalibration(
     bias=(-0.4, 0.3),
     leave=0.15,
