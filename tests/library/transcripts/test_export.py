@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from html import unescape
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -125,7 +124,7 @@ def test_users_text_stays_text(text):
         assert Page(render(awkward)).texts.count(shown) >= 3
     assert ElementTree.fromstring(export(awkward, Format.SVG))[0].text == f"Who spoke when: {shown}"
     [cue] = webvtt.from_string(export(awkward, Format.VTT))
-    assert unescape(cue.text) == f"{shown}: {shown}"
+    assert cue.text == f"{shown}: {shown}"
     [row] = csv.DictReader(io.StringIO(export(awkward, Format.CSV)))
     assert row["name"] == row["text"] == (f"'{shown}" if shown[0] in "=+-@" else shown)
     assert [len(line.split("\t")) for line in export(awkward, Format.AUDACITY).splitlines()] == [3]
