@@ -11,6 +11,8 @@ import numpy as np
 from livediar.audio import Floats
 
 EXTRA_COLUMNS = 3
+LARGE_SECONDS, LEAST_COHERENT = 100.0, 0.95
+"""A group this large and less coherent than usual holds several people. Taken for one, it would resemble everybody."""
 _TINY = np.float32(1e-3)
 
 
@@ -49,6 +51,7 @@ class Totals:
     def directions(self, usual: float, usual_pairs: float) -> Floats:
         """The product of two of these is their likeness: the cosine that endless speech would give."""
         own = coherence(*self.pairs(), usual, usual_pairs)
+        own = np.maximum(own, usual * LEAST_COHERENT * (self.weight > LARGE_SECONDS), dtype=np.float32)
         directions: Floats = self.vector / (np.maximum(self.weight, _TINY) * np.sqrt(own))[..., None]
         return directions
 
